@@ -1,0 +1,1 @@
+"""Users' files and the bundled markets, read into panels."""

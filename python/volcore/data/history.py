@@ -1,0 +1,50 @@
+"""One series on its own trading days, in the form that models take."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from volcore.arrays import Dates, Floats
+from volcore.errors import InputError
+
+
+@dataclass(frozen=True)
+class History:
+    """Row t holds what became known on `dates[t]`, free of price units.
+
+    `values` is finite throughout: log returns, or an annualised decimal volatility. `fields` holds
+    whichever of these the data has, NaN on days without one:
+
+    - `open`, `high`, `low`: the log of that price over the previous close;
+    - `volume`;
+    - `realised_variance`: one period's, not annualised;
+    - any outside input, under its own name.
+    """
+
+    name: str
+    dates: Dates
+    values: Floats
+    kind: Literal["returns", "volatility"] = "returns"
+    periods_per_year: float = 252.0
+    fields: Mapping[str, Floats] = field(default_factory=dict)
+
+    @property
+    def returns(self) -> Floats:
+        if self.kind != "returns":
+            raise InputError(f"{self.name} is a volatility series; this needs prices or returns.")
+        return self.values
+
+    def __len__(self) -> int:
+        return len(self.dates)
+
+    def __getitem__(self, rows: slice) -> History:
+        fields = {name: column[rows] for name, column in self.fields.items()}
+        return replace(self, dates=self.dates[rows], values=self.values[rows], fields=fields)
+
+    def rows_through(self, date: np.datetime64) -> int:
+        """How many rows are dated `date` or earlier."""
+        return int(np.searchsorted(self.dates, date, side="right"))
