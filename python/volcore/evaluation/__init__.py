@@ -1,0 +1,1 @@
+"""The walk-forward engine, losses and significance tests."""

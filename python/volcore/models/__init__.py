@@ -1,0 +1,1 @@
+"""One file or folder per model. A model knows nothing of trades or printing."""

@@ -1,0 +1,86 @@
+"""What a model must do to work in every command: fit on a span, then forecast without refitting.
+
+A forecaster is its settings. It is small, pickles, and is never changed by fitting, so the engine
+can use one from many threads or send it to another process.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from volcore.arrays import Floats
+from volcore.data.history import History
+from volcore.models.target import Target
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Origin × horizon arrays. `lower` and `upper` bound the outcome at the target's level."""
+
+    value: Floats
+    lower: Floats | None = None
+    upper: Floats | None = None
+
+
+class Fitted(Protocol):
+    @property
+    def trained_until(self) -> np.datetime64:
+        """The last date that training saw. The engine marks earlier origins `in-sample`."""
+
+    def forecast(self, history: History, first: int) -> Forecast:
+        """Forecasts from row `first` and every later row, each using no row after its own."""
+
+
+class Forecaster(Protocol):
+    """A model that learns from one series at a time."""
+
+    @property
+    def name(self) -> str: ...
+
+    def fit(self, history: History, target: Target) -> Fitted:
+        """`history` ends at the cut-off, so no label in `target.outcomes` reaches past it."""
+
+
+@runtime_checkable
+class PooledForecaster(Protocol):
+    """A model that learns from all series at once, each cut at the same calendar date."""
+
+    @property
+    def name(self) -> str: ...
+
+    def fit_pooled(self, histories: Sequence[History], target: Target) -> Fitted: ...
+
+
+Model = Forecaster | PooledForecaster
+
+
+@dataclass(frozen=True)
+class Prefitted:
+    """Enters a model that is already trained into a walk-forward run, as it is."""
+
+    name: str
+    fitted: Fitted
+
+    def fit(self, history: History, target: Target) -> Fitted:
+        return self.fitted
+
+
+@dataclass(frozen=True)
+class Window:
+    """Rows of one series: train on `start` … `cutoff`, then forecast from `first` … `stop` − 1.
+
+    `first` is the cut-off itself, or the next row if the series did not trade on the cut-off date.
+    """
+
+    start: int
+    cutoff: int
+    first: int
+    stop: int
+
+    def training(self, history: History) -> History:
+        return history[self.start : self.cutoff + 1]
+
+    def forecast(self, fitted: Fitted, history: History) -> Forecast:
+        return fitted.forecast(history[self.start : self.stop], self.first - self.start)

@@ -1,0 +1,1 @@
+"""Positions and payoffs. Trading consumes forecasts, never models."""
