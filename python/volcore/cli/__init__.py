@@ -1,0 +1,67 @@
+"""The `volcore` command. Each file in `commands/` parses, calls one workflow and shows its result.
+
+Commands import their workflow when they run, so that `--help` loads nothing but click.
+"""
+
+import os
+import warnings
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+import volcore
+from volcore.errors import InputError
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        files = Path(__file__).with_name("commands").glob("[!_]*.py")
+        return sorted(file.stem.replace("_", "-") for file in files)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f"volcore.cli.commands.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                raise _Refusal(str(error)) from error
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked:
+        from volcore._core import LEVEL
+
+        click.echo(f"volcore {volcore.__version__} ({LEVEL})")
+        ctx.exit()
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and the instruction level in use.",
+)
+def main() -> None:
+    """Forecast daily volatility, and find out whether the forecast is worth anything."""
+    # Work is spread over series and windows, so threads inside BLAS would only compete with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

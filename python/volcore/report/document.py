@@ -1,0 +1,63 @@
+"""What a result shows, apart from how it is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import FigureBase
+
+MISSING = "-"
+
+
+@dataclass(frozen=True)
+class Table:
+    """A short table for reading. `formats` maps a column to a format spec such as `.1%`."""
+
+    frame: pd.DataFrame
+    formats: Mapping[str, str] = field(default_factory=dict)
+    title: str = ""
+
+    def cells(self) -> list[list[str]]:
+        """The header and the rows, as text."""
+        specs = [self.formats.get(column, "") for column in self.frame.columns]
+        rows = [
+            [_cell(value, spec) for value, spec in zip(row, specs, strict=True)]
+            for row in self.frame.itertuples(index=False)
+        ]
+        return [[str(column) for column in self.frame.columns], *rows]
+
+    def numeric(self) -> list[bool]:
+        """Which columns hold numbers, and so align to the right."""
+        return [pd.api.types.is_numeric_dtype(dtype) for dtype in self.frame.dtypes]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A plot that `draw` puts on an empty figure. It is drawn only when someone looks."""
+
+    title: str
+    draw: Callable[[FigureBase], None]
+    height: float = 3.4  # inches
+
+
+@dataclass(frozen=True)
+class Document:
+    """A title, then paragraphs and tables in order, a one-line verdict, and charts."""
+
+    title: str
+    body: Sequence[str | Table]
+    verdict: str = ""
+    charts: Sequence[Chart] = ()
+
+
+def _cell(value: object, spec: str) -> str:
+    if pd.isna(value):
+        return MISSING
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
+    return format(value, spec or (".4g" if isinstance(value, float) else ""))

@@ -1,0 +1,53 @@
+"""Frames and figures as strict JSON and as CSV that a spreadsheet can open safely."""
+
+import dataclasses
+import datetime
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+def to_plain(value: Any) -> Any:
+    """`value` in JSON's own types: frames become records, dates ISO text, and NaN null."""
+    if isinstance(value, pd.DataFrame):
+        return to_plain(value.to_dict("records"))
+    if dataclasses.is_dataclass(value):
+        return {f.name: to_plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if isinstance(value, Mapping | pd.Series):
+        return {str(key): to_plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [to_plain(item) for item in value]
+    if pd.isna(value) or (isinstance(value, float) and math.isinf(value)):
+        return None
+    if isinstance(value, datetime.date | np.datetime64):
+        return f"{pd.Timestamp(value):%Y-%m-%d}"
+    if isinstance(value, Path):
+        return str(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write `frame` without its index. Text that would run as a formula gains an apostrophe."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    columns = [pa.array(_inert_column(column)) for _, column in frame.items()]
+    columns = [c.cast(pa.date32()) if pa.types.is_timestamp(c.type) else c for c in columns]
+    names = [_inert(str(name)) for name in frame.columns]
+    pyarrow.csv.write_csv(pa.table(columns, names=names), path)
+
+
+def _inert(text: str) -> str:
+    return "'" + text if text.startswith(_FORMULA_START) else text
+
+
+def _inert_column(column: pd.Series) -> pd.Series:
+    if column.dtype.kind != "O":
+        return column
+    return column.astype("category").map(lambda text: _inert(str(text)), na_action="ignore")

@@ -1,0 +1,41 @@
+"""A document as terminal text."""
+
+import textwrap
+
+from volcore.report.document import Document, Table
+
+WIDTH = 100
+
+
+def render_text(document: Document) -> str:
+    blocks = [document.title, *document.body, document.verdict]
+    return "\n\n".join(
+        _table(block) if isinstance(block, Table) else _paragraph(block)
+        for block in blocks
+        if block
+    )
+
+
+def _printable(text: str) -> str:
+    """Users' text must not reach a terminal as control codes."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _paragraph(text: str) -> str:
+    return "\n".join(
+        textwrap.fill(_printable(line), WIDTH, break_on_hyphens=False, break_long_words=False)
+        for line in text.split("\n")
+    )
+
+
+def _table(table: Table) -> str:
+    rows = [[_printable(cell) for cell in row] for row in table.cells()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligns = [str.rjust if numeric else str.ljust for numeric in table.numeric()]
+    lines = [
+        "  ".join(
+            align(cell, width) for cell, width, align in zip(row, widths, aligns, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+    return "\n".join([_paragraph(table.title), *lines] if table.title else lines)

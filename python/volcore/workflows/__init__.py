@@ -1,0 +1,1 @@
+"""One function and one result class per job: the public library."""

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from volcore.cli import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Market data that may not be redistributed, in a folder beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("needs the ../shared data folder")
+    return SHARED
+
+
+@pytest.fixture
+def cli():
+    """Runs `volcore ARGS...` in this process and checks the exit status."""
+
+    def run(*args, status=0, stdin=None):
+        threads = {"OMP_NUM_THREADS": None, "OPENBLAS_NUM_THREADS": None}  # restored afterwards
+        result = CliRunner(env=threads).invoke(
+            main, [str(arg) for arg in args], input=stdin, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
