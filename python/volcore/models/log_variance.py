@@ -1,0 +1,66 @@
+"""How a model that is not positive by construction forecasts the `forward` target.
+
+It reads `log_variance`, learns `log_labels` (or the mean of the series' next values), and hands its
+predictions to a `BiasCorrection`:
+
+    correction = BiasCorrection.fit(predicted_on_training_rows, target.outcomes(training))
+    volatility = correction.volatility(predicted)
+
+A change of units adds one constant to the series and the labels, so a model that centres its data
+does not depend on units.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from volcore.arrays import Floats
+from volcore.data.history import History
+from volcore.errors import InputError
+from volcore.models.target import Target
+from volcore.volatility import exponential_mean
+
+_SLOW_DECAY = 0.995
+_FLOOR = 0.1  # of the slow level: keeps the log of a quiet day finite, and its noise small
+
+
+def log_variance(history: History) -> Floats:
+    """Each row's log annualised variance. Finite throughout."""
+    variance = _variance(history)
+    return np.log(variance + _floor(variance))
+
+
+def log_labels(history: History, target: Target) -> Floats:
+    """Origin × horizon: the outcomes on the scale of `log_variance`, NaN past the last row."""
+    return np.log(target.outcomes(history) ** 2 + _floor(_variance(history))[:, None])
+
+
+@dataclass(frozen=True)
+class BiasCorrection:
+    """The factor per horizon from exp(prediction) to expected variance that minimises QLIKE."""
+
+    factors: Floats
+
+    @classmethod
+    def fit(cls, predicted: Floats, outcomes: Floats) -> BiasCorrection:
+        """From origin × horizon log variances and realised volatilities. NaNs are passed over."""
+        ratios = outcomes**2 / np.exp(predicted)
+        if np.isnan(ratios).all(axis=0).any():
+            raise InputError("The training span is too short for the longest horizon.")
+        return cls(np.nanmean(ratios, axis=0))
+
+    def volatility(self, predicted: Floats) -> Floats:
+        return np.sqrt(self.factors * np.exp(predicted))
+
+
+def _variance(history: History) -> Floats:
+    return history.periods_per_year * history.returns**2
+
+
+def _floor(variance: Floats) -> Floats:
+    """Positive. Rows before the first move, which have no level yet, take that move's."""
+    level = exponential_mean(variance, _SLOW_DECAY)
+    moved = level > 0
+    return _FLOOR * np.where(moved, level, level[moved.argmax()] or 1.0)
