@@ -46,6 +46,40 @@ def ewma_volatility(
     return by_column(returns, lambda values: scale * np.sqrt(exponential_mean(values**2, decay)))
 
 
+def parkinson_variance(high: Floats, low: Floats) -> Floats:
+    """Each day's variance from its range. It misses the overnight move.
+
+    Here and below, every argument is the log of that price over the previous close.
+    """
+    return (high - low) ** 2 / (4 * math.log(2))
+
+
+def garman_klass_variance(open_: Floats, high: Floats, low: Floats, close: Floats) -> Floats:
+    """Each day's open-to-close variance, assuming no drift."""
+    return (high - low) ** 2 / 2 - (2 * math.log(2) - 1) * (close - open_) ** 2
+
+
+def rogers_satchell_variance(open_: Floats, high: Floats, low: Floats, close: Floats) -> Floats:
+    """Each day's open-to-close variance, whatever the drift."""
+    return (high - close) * (high - open_) + (low - close) * (low - open_)
+
+
+def yang_zhang_variance(
+    open_: Floats, high: Floats, low: Floats, close: Floats, window: int = 21
+) -> Floats:
+    """Each day's term of the Yang-Zhang variance over `window` days, with the means taken as 0.
+
+    Unlike the others, it includes the overnight move.
+    """
+    weight = _yang_zhang_weight(window)
+    in_session = rogers_satchell_variance(open_, high, low, close)
+    return open_**2 + weight * (close - open_) ** 2 + (1 - weight) * in_session
+
+
+def _yang_zhang_weight(window: int) -> float:
+    return 0.34 / (1.34 + (window + 1) / (window - 1))
+
+
 def rolling_mean(values: Any, window: int) -> Any:
     if window < 1:
         raise InputError(f"The window must be at least 1, not {window}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -30,9 +30,10 @@ class Panel:
     kind: Kind = "prices"
     periods_per_year: float = 252.0
     source: str = ""  # the bundled market or the files that it came from
+    rejected: Mapping[str, str] = field(default_factory=dict)  # series left out, with the reasons
 
-    def __getitem__(self, field: str) -> pd.DataFrame:
-        return self.fields[field]
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.fields[name]
 
     @property
     def main(self) -> pd.DataFrame:
@@ -55,10 +56,10 @@ class Panel:
                 rows, previous = rows[1:], values[:-1]
                 values = np.log(values[1:] / previous)
             fields = {}
-            for field, array in arrays.items():
+            for label, array in arrays.items():
                 own = array[rows, column]
                 if not np.isnan(own).all():
-                    fields[field] = np.log(own / previous) if field in _BAR_PRICES else own
+                    fields[label] = np.log(own / previous) if label in _BAR_PRICES else own
             histories.append(
                 History(
                     name,
