@@ -1,0 +1,77 @@
+"""The CNN study's test: one split by date, then the size and direction of next-day errors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from volcore.data.history import History
+from volcore.errors import InputError
+from volcore.evaluation.walk_forward import Schedule
+from volcore.models.baselines import NO_CHANGE
+from volcore.models.target import Target
+
+TRAIN_SHARE = 0.7
+MEASURES = ["rmse", "smape", "accuracy", "f1"]
+
+
+def split_by_date(
+    histories: Sequence[History], train_share: float = TRAIN_SHARE, min_days: int = 100
+) -> Schedule:
+    """One cut-off for all series, after the first `train_share` of the dates that any has."""
+    if not 0 < train_share < 1:
+        raise InputError(f"The training share must lie between 0 and 1, not {train_share}.")
+    dates = np.unique(np.concatenate([history.dates for history in histories]))
+    days = int(train_share * len(dates))
+    if days < min_days:
+        raise InputError(
+            f"The first {train_share:.0%} of the data is {days} days; training needs {min_days}."
+        )
+    return Schedule(dates[days - 1 : days], min_days=min_days)
+
+
+def series_scores(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """`series`, `model`, `days` and the `MEASURES`, from a table on the `rolling` target.
+
+    The table has one horizon and includes `no-change`, whose forecast is today's value. All models
+    are scored on the same days: those with an outcome on which none of them is in sample.
+    SMAPE is in percent. A rise is F1's positive class. `no-change` calls no direction.
+    """
+    series, origin = forecasts["series"], forecasts["origin"]
+    is_no_change = forecasts["model"] == NO_CHANGE.name
+    unusable = forecasts["actual"].isna() | (forecasts["status"] == "in-sample")
+    by_day = pd.DataFrame(
+        {"today": forecasts["forecast"].where(is_no_change), "unusable": unusable}
+    ).groupby([series, origin], observed=True)
+    shared = by_day.transform("max")
+    forecast, actual = forecasts["forecast"], forecasts["actual"]
+    moves = Target("direction").from_rolling(
+        np.column_stack([forecast, actual]), shared["today"].to_numpy()
+    )
+    called, rose = (moves > 0).T
+    daily = pd.DataFrame(
+        {
+            "squared": (forecast - actual) ** 2,
+            "smape": (200 * (forecast - actual).abs() / (forecast.abs() + actual.abs())).fillna(0),
+            "accuracy": called == rose,
+            "hit": called & rose,
+        }
+    )
+    groups = daily[~shared["unusable"]].groupby([series, forecasts["model"]], observed=True)
+    means = groups.mean()
+    scores = pd.DataFrame(
+        {
+            "days": groups.size(),
+            "rmse": np.sqrt(means["squared"]),
+            "smape": means["smape"],
+            "accuracy": means["accuracy"],
+            "f1": 2 * means["hit"] / (2 * means["hit"] + 1 - means["accuracy"]),
+        }
+    ).reset_index()
+    scores.loc[scores["model"] == NO_CHANGE.name, ["accuracy", "f1"]] = np.nan
+    return scores.astype({"series": str, "model": str})
+
+
+def average_scores(scores: pd.DataFrame) -> pd.DataFrame:
+    """`model` and the `MEASURES`, with every series of `series_scores` weighing the same."""
+    return scores.groupby("model", sort=False)[MEASURES].mean().reset_index()
