@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from simulate import clustered_returns
 
+from simulate import clustered_returns
 from volcore.data.history import History
 from volcore.models.log_variance import BiasCorrection, log_labels, log_variance
 from volcore.models.target import Target
