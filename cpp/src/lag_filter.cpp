@@ -1,0 +1,116 @@
+#include "volcore/lag_filter.hpp"
+
+#include <array>
+#include <type_traits>
+
+namespace volcore {
+namespace {
+
+using Four = Eigen::Array4d;
+using Eight = Eigen::Array<double, 8, 1>;
+
+/// Calls `body` with `count` ≤ `Max` as a compile-time constant, so that its loops unroll.
+template <int Max, class Body>
+void with_constant(Index count, const Body& body) {
+  if (count == Max) {
+    body(std::integral_constant<int, Max>{});
+  } else if constexpr (Max > 0) {
+    with_constant<Max - 1>(count, body);
+  }
+}
+
+/// Runs `blocks` blocks of four from `in` and `out` on, up (`Way` = 1) or down (−1) in time.
+template <int Order, int Way>
+EIGEN_DONT_INLINE void recur(const double* numerator, const double* denominator, const double* in,
+                             double* out, Index blocks) {
+  const Eigen::Array<double, 3 * Order + 1, 1> taps(numerator);
+  std::array<Four, Order + 1> earlier;
+  std::array<double, Order + 1> poles;
+  for (int k = 1; k <= Order; ++k) {
+    earlier[k] = Four::Map(out - 4 * k * Way);
+    poles[k] = denominator[k];
+  }
+  for (; blocks > 0; --blocks, in += 4 * Way, out += 4 * Way) {
+    Four sum = Four::Map(in);
+#pragma GCC unroll 16
+    for (int k = 1; k <= 3 * Order; ++k) sum += taps[k] * Four::Map(in - k * Way);
+#pragma GCC unroll 16
+    for (int k = Order; k > 0; --k) sum -= poles[k] * earlier[k];
+    Four::Map(out) = earlier[0] = sum;
+#pragma GCC unroll 16
+    for (int k = Order; k > 0; --k) earlier[k] = earlier[k - 1];
+  }
+}
+
+}  // namespace
+
+InverseFilter::InverseFilter(const SmallVector& polynomial)
+    : numerator_(SmallVector::Ones(1)), denominator_(polynomial) {
+  const Index order = polynomial.size() - 1;
+  for (const Index stride : {1, 2}) {  // c(z) c(−z) is a polynomial in z²
+    SmallVector mirrored = denominator_, spread = SmallVector::Zero(stride * order + 1);
+    for (Index k = 1; k <= order; k += 2) mirrored[k] = -mirrored[k];
+    for (Index k = 0; k <= order; ++k) spread[stride * k] = mirrored[k];
+    numerator_ = multiply(numerator_, spread);
+    const SmallVector even = multiply(denominator_, mirrored);
+    for (Index k = 0; k <= order; ++k) denominator_[k] = even[2 * k];
+  }
+}
+
+void InverseFilter::forward(const Sequence& in, Sequence& out, Index begin, Index end) const {
+  with_constant<kMaxLag>(denominator_.size() - 1, [&](auto order) {
+    recur<order, 1>(numerator_.data(), denominator_.data(), in.data() + begin, out.data() + begin,
+                    (end - begin + 3) / 4);
+  });
+  out.cut(end);
+}
+
+void InverseFilter::backward(const Sequence& in, Sequence& out, Index end) const {
+  const Index blocks = (end + 3) / 4, last = 4 * (blocks - 1);
+  out.cut(end);
+  with_constant<kMaxLag>(denominator_.size() - 1, [&](auto order) {
+    recur<order, -1>(numerator_.data(), denominator_.data(), in.data() + last, out.data() + last,
+                     blocks);
+  });
+}
+
+void convolve(const SmallVector& taps, const double* in, Sequence& out, Index size) {
+  with_constant<2 * kMaxLag>(taps.size(), [&](auto count) {
+    const Eigen::Array<double, count, 1> weights = taps;
+    const double* source = in;
+    for (double *target = out.data(), *end = target + size; target < end; target += 4) {
+      Four sum = Four::Zero();
+#pragma GCC unroll 16
+      for (int k = 0; k < count; ++k) sum += weights[k] * Four::Map(source - k);
+      Four::Map(target) = sum;
+      source += 4;
+    }
+  });
+  out.cut(size);
+}
+
+SmallVector lagged_products(const double* a, const double* b, Index size, Index lags) {
+  SmallVector products(lags);
+  const Index whole = size - size % 8;
+  with_constant<kMaxLag>(lags, [&](auto count) {
+    std::array<Eight, count> sums;
+    sums.fill(Eight::Zero());
+    for (Index t = 0; t < whole; t += 8) {
+#pragma GCC unroll 16
+      for (int k = 0; k < count; ++k) sums[k] += Eight::Map(a + t) * Eight::Map(b + t - k);
+    }
+    for (int k = 0; k < count; ++k) products[k] = sums[k].sum();
+  });
+  for (Index t = whole; t < size; ++t)
+    for (Index k = 0; k < lags; ++k) products[k] += a[t] * b[t - k];
+  return products;
+}
+
+SmallVector multiply(const SmallVector& a, const SmallVector& b) {
+  SmallVector product = SmallVector::Zero(a.size() + b.size() - 1);
+  for (Index i = 0; i < a.size(); ++i)
+    for (Index j = 0; j < b.size(); ++j) product[i + j] += a[i] * b[j];
+  return product;
+}
+
+}  // namespace volcore
