@@ -1,7 +1,7 @@
 """The forecast table that every command returns, and writes as forecasts.csv."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,16 @@ from volcore.models.target import Target
 STATUSES = ("ok", "fallback", "in-sample")
 OK, FALLBACK, IN_SAMPLE = range(3)
 
+_BEYOND = np.array(["NaT"], dtype="datetime64[D]")
+
 
 @dataclass(frozen=True)
 class Block:
-    """One model's forecasts for one series, from the rows `origins`, with a status for each."""
+    """One model's forecasts for one series, from the rows `origins`, with a status for each.
+
+    `earlier` gives, on demand, the model's forecasts from the rows just before the first origin,
+    NaN where it has none. They are never scored: they start the record of its errors.
+    """
 
     history: History
     model: str
@@ -26,6 +32,30 @@ class Block:
     origins: Integers
     forecast: Forecast
     status: Integers
+    earlier: Callable[[], Floats] | None = None
+
+    def outcomes(self) -> Floats:
+        """Origin × horizon."""
+        if self.origins[0] == len(self.history) - 1:
+            return np.full(self.forecast.value.shape, np.nan)
+        return self.target.outcomes(self.history)[self.origins]
+
+    def record(self) -> tuple[History, Floats]:
+        """The history from the earliest forecast on, with the forecast from each of its rows."""
+        value = self.forecast.value
+        if self.earlier:
+            value = np.concatenate([self.earlier(), value])
+        return self.history[self.origins[-1] + 1 - len(value) :], value
+
+    def at(self, horizons: tuple[int, ...]) -> "Block":
+        """The forecasts at some of the horizons, without the earlier ones."""
+        if horizons == self.target.horizons:
+            return self
+        columns = [self.target.horizons.index(horizon) for horizon in horizons]
+        parts = (self.forecast.value, self.forecast.lower, self.forecast.upper)
+        forecast = Forecast(*(None if part is None else part[:, columns] for part in parts))  # type: ignore[arg-type]
+        target = replace(self.target, horizons=horizons)
+        return Block(self.history, self.model, target, self.origins, forecast, self.status)
 
 
 def forecast_table(blocks: Sequence[Block]) -> pd.DataFrame:
@@ -54,14 +84,15 @@ def _cells(block: Block) -> dict[str, np.ndarray]:
     """The block's other columns, each broadcastable to origin × horizon."""
     history, forecast, origins = block.history, block.forecast, block.origins[:, None]
     horizons = np.array(block.target.horizons, dtype=np.int32)
-    dates = np.append(history.dates, np.datetime64("NaT")).astype("datetime64[s]")
+    start = block.origins[0]
+    dates = np.concatenate([history.dates[start:], _BEYOND], dtype="datetime64[s]")
     lower, upper = _or_nan(forecast.lower), _or_nan(forecast.upper)
     return {
         "horizon": horizons,
-        "origin": dates[origins],
-        "target_date": dates[np.minimum(origins + horizons, len(history))],
+        "origin": dates[origins - start],
+        "target_date": dates[np.minimum(origins + horizons, len(history)) - start],
         "forecast": forecast.value,
-        "actual": block.target.outcomes(history)[block.origins],
+        "actual": block.outcomes(),
         "lower": lower,
         "upper": upper,
         "level": np.where(np.isnan(lower), np.nan, block.target.level),

@@ -1,13 +1,14 @@
 """The walk-forward engine: fit at each cut-off, and forecast from every day until the next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Dates
+from volcore.arrays import Dates, Floats
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.evaluation.table import FALLBACK, IN_SAMPLE, OK, Block, forecast_table
@@ -15,6 +16,9 @@ from volcore.evaluation.tasks import Jobs, run_tasks
 from volcore.models.baselines import NO_CHANGE
 from volcore.models.protocol import Fitted, Forecast, Model, PooledForecaster, Window
 from volcore.models.target import Target
+
+RECORD_DAYS = 2000  # of past errors, behind intervals and value at risk
+_WARM_UP = 66
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,16 @@ class FailedFit:
 
 @dataclass(frozen=True)
 class WalkForward:
-    forecasts: pd.DataFrame
-    failed_fits: list[FailedFit] = field(default_factory=list)
+    blocks: list[Block]
+    failed_fits: list[FailedFit]
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        return forecast_table(self.blocks)
+
+
+#: A pooled model's fit at one cut-off, or why it failed.
+_SharedFit = Fitted | Exception
 
 
 def walk_forward(
@@ -67,74 +79,98 @@ def walk_forward(
     jobs: Jobs = None,
 ) -> WalkForward:
     """Every model's forecasts from the same origins. A failed fit falls back to no change."""
-    scored = [history for history in histories if schedule.windows(history)]
+    scored = [(history, windows) for history in histories if (windows := schedule.windows(history))]
     if not scored:
         raise InputError(f"No series has {schedule.min_days} days before a cut-off.")
     tasks = []
     for model in models:
-        shared = _fit_pooled(model, histories, target, schedule)
-        tasks += [partial(_walk, model, shared, history, target, schedule) for history in scored]
+        shared = None
+        if isinstance(model, PooledForecaster):
+            refits = range(len(schedule.cutoffs))
+            fit = partial(_fit_pooled, model, histories, target, schedule)
+            shared = run_tasks([partial(fit, refit) for refit in refits], jobs)
+        tasks += [partial(_walk, model, shared, *series, target, schedule) for series in scored]
     blocks, failures = zip(*run_tasks(tasks, jobs), strict=True)
-    return WalkForward(forecast_table(blocks), [fit for failed in failures for fit in failed])
+    return WalkForward(list(blocks), [fit for failed in failures for fit in failed])
+
+
+def checked_forecast(fitted: Fitted, history: History, window: Window, target: Target) -> Forecast:
+    """The window's forecasts, or a ValueError that says why they cannot be used."""
+    forecast = window.forecast(fitted, history)
+    shape = (window.stop - window.first, len(target.horizons))
+    for part in (forecast.value, forecast.lower, forecast.upper):
+        if part is not None and part.shape != shape:
+            raise ValueError(f"expected origin × horizon forecasts {shape}, not {part.shape}")
+    if not np.isfinite(forecast.value).all():
+        raise ValueError("a forecast is not a finite number")
+    if target.kind == "forward" and forecast.value.min() < 0:
+        raise ValueError("a forecast is negative")
+    return forecast
+
+
+def earlier_forecasts(fitted: Fitted, history: History, window: Window, target: Target) -> Floats:
+    """A fit's forecasts over the end of its own training span: what `Block.earlier` returns."""
+    span = history[window.start : window.first]
+    first = max(len(span) - RECORD_DAYS, min(_WARM_UP, len(span) // 3))
+    shape = (len(span) - first, len(target.horizons))
+    try:
+        return fitted.forecast(span, first).value.reshape(shape)
+    except Exception:  # no model is bound to forecast the past; its record then starts empty
+        return np.full(shape, np.nan)
+
+
+def reason_for(error: Exception) -> str:
+    return str(error) or type(error).__name__
 
 
 def _fit_pooled(
-    model: Model, histories: Sequence[History], target: Target, schedule: Schedule
-) -> list[Fitted | Exception]:
-    """A pooled model's fit, or its error, at each cut-off. Other models have none."""
-    if not isinstance(model, PooledForecaster):
-        return []
-    fits: list[Fitted | Exception] = []
-    for refit in range(len(schedule.cutoffs)):
-        spans = [schedule.training(history, refit) for history in histories]
-        try:
-            fits.append(model.fit_pooled([s for s in spans if len(s) >= schedule.min_days], target))
-        except Exception as error:
-            fits.append(error)
-    return fits
+    model: PooledForecaster,
+    histories: Sequence[History],
+    target: Target,
+    schedule: Schedule,
+    refit: int,
+) -> _SharedFit:
+    spans = [schedule.training(history, refit) for history in histories]
+    try:
+        return model.fit_pooled([span for span in spans if len(span) >= schedule.min_days], target)
+    except Exception as error:
+        return error
 
 
 def _walk(
-    model: Model,
-    shared: Sequence[Fitted | Exception],
+    model: Any,
+    shared: Sequence[_SharedFit] | None,
     history: History,
+    windows: dict[int, Window],
     target: Target,
     schedule: Schedule,
 ) -> tuple[Block, list[FailedFit]]:
-    def fit(refit: int, window: Window) -> Fitted:
-        if not isinstance(model, PooledForecaster):
-            return model.fit(window.training(history), target)
-        if isinstance(fitted := shared[refit], Exception):
-            raise fitted
-        return fitted
-
-    windows = schedule.windows(history)
     first = min(window.first for window in windows.values())
     origins = np.arange(first, len(history))
-    value, lower, upper = np.full((3, len(origins), len(target.horizons)), np.nan)
+    value = np.empty((len(origins), len(target.horizons)))
+    lower = upper = earlier = None
     status = np.full(len(origins), OK)
     failures = []
     for refit, window in windows.items():
         rows = slice(window.first - first, window.stop - first)
         try:
-            fitted = fit(refit, window)
-            forecast = _checked(window.forecast(fitted, history), value[rows].shape)
-            status[rows][history.dates[origins[rows]] < fitted.trained_until] = IN_SAMPLE
+            fitted = shared[refit] if shared else model.fit(window.training(history), target)
+            if isinstance(fitted, Exception):
+                raise fitted
+            forecast = checked_forecast(fitted, history, window, target)
+            if history.dates[window.first] < fitted.trained_until:
+                status[rows][history.dates[origins[rows]] < fitted.trained_until] = IN_SAMPLE
         except Exception as error:  # any model may fail, and one failure must not lose the run
-            reason = str(error) or type(error).__name__
-            failures.append(FailedFit(history.name, model.name, schedule.cutoffs[refit], reason))
-            forecast = window.forecast(NO_CHANGE.fit(window.training(history), target), history)
+            cutoff = schedule.cutoffs[refit]
+            failures.append(FailedFit(history.name, model.name, cutoff, reason_for(error)))
+            fitted = NO_CHANGE.fit(window.training(history), target)
+            forecast = window.forecast(fitted, history)
             status[rows] = FALLBACK
         value[rows] = forecast.value
         if forecast.lower is not None:
+            if lower is None or upper is None:
+                lower, upper = np.full((2, *value.shape), np.nan)
             lower[rows], upper[rows] = forecast.lower, forecast.upper
-    block = Block(history, model.name, target, origins, Forecast(value, lower, upper), status)
-    return block, failures
-
-
-def _checked(forecast: Forecast, shape: tuple[int, ...]) -> Forecast:
-    if forecast.value.shape != shape:
-        raise ValueError(f"expected origin × horizon forecasts {shape}, not {forecast.value.shape}")
-    if not np.isfinite(forecast.value).all():
-        raise ValueError("a forecast is not a finite number")
-    return forecast
+        earlier = earlier or partial(earlier_forecasts, fitted, history, window, target)
+    forecast = Forecast(value, lower, upper)
+    return Block(history, model.name, target, origins, forecast, status, earlier), failures

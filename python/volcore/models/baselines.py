@@ -8,6 +8,7 @@ import numpy as np
 from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.errors import InputError
+from volcore.models.measures import daily_variance
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
 from volcore.volatility import RISKMETRICS_DECAY, exponential_mean, rolling_mean
@@ -38,8 +39,26 @@ class _AimedRule:
 
 
 def _no_change(history: History, target: Target) -> Floats:
+    if target.kind == "forward":
+        return _held(rolling_mean(_measured(history, target), target.window), target)
     current = target.current(history)
     return target.from_rolling(np.tile(current[:, None], len(target.horizons)), current)
+
+
+def _ewma(history: History, target: Target) -> Floats:
+    if target.kind != "forward":
+        return _known_returns(history, target)
+    return _held(exponential_mean(_measured(history, target), RISKMETRICS_DECAY), target)
+
+
+def _measured(history: History, target: Target) -> Floats:
+    """The target's own daily variance. The squared return stands in on a day without one."""
+    variance = daily_variance(history, target.measure)
+    return np.where(np.isnan(variance), daily_variance(history), variance)
+
+
+def _held(variance: Floats, target: Target) -> Floats:
+    return np.tile(np.sqrt(variance)[:, None], len(target.horizons))
 
 
 def complete_window(history: History, target: Target, variance: Floats) -> Floats:
@@ -68,4 +87,5 @@ def _known_returns(history: History, target: Target) -> Floats:
 
 
 NO_CHANGE = Rule("no-change", _no_change)
+EWMA = Rule("ewma", _ewma)
 KNOWN_RETURNS = Rule("known-returns", _known_returns)

@@ -12,6 +12,7 @@ does not depend on units.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,22 +20,33 @@ import numpy as np
 from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.errors import InputError
+from volcore.models.measures import best_variance
 from volcore.models.target import Target
-from volcore.volatility import exponential_mean
+from volcore.volatility import exponential_mean, rolling_mean
 
 _SLOW_DECAY = 0.995
 _FLOOR = 0.1  # of the slow level: keeps the log of a quiet day finite, and its noise small
 
 
 def log_variance(history: History) -> Floats:
-    """Each row's log annualised variance. Finite throughout."""
-    variance = _variance(history)
+    """Each row's log annualised variance, by the best measure that it has. Finite throughout."""
+    variance = best_variance(history)
     return np.log(variance + _floor(variance))
+
+
+def log_averages(history: History, spans: Sequence[int]) -> Floats:
+    """Row × span: `log_variance` for the mean of that many days, or of all the days so far."""
+    variance = best_variance(history)
+    means = np.column_stack([rolling_mean(variance, span) for span in spans])
+    start = variance[: max(spans)]
+    so_far = np.cumsum(start) / np.arange(1, len(start) + 1)
+    np.copyto(means[: len(start)], so_far[:, None], where=np.isnan(means[: len(start)]))
+    return np.log(means + _floor(variance)[:, None])
 
 
 def log_labels(history: History, target: Target) -> Floats:
     """Origin × horizon: the outcomes on the scale of `log_variance`, NaN past the last row."""
-    return np.log(target.outcomes(history) ** 2 + _floor(_variance(history))[:, None])
+    return np.log(target.outcomes(history) ** 2 + _floor(best_variance(history))[:, None])
 
 
 @dataclass(frozen=True)
@@ -53,10 +65,6 @@ class BiasCorrection:
 
     def volatility(self, predicted: Floats) -> Floats:
         return np.sqrt(self.factors * np.exp(predicted))
-
-
-def _variance(history: History) -> Floats:
-    return history.periods_per_year * history.returns**2
 
 
 def _floor(variance: Floats) -> Floats:

@@ -56,12 +56,21 @@ class PooledForecaster(Protocol):
 Model = Forecaster | PooledForecaster
 
 
+def trained_until(model: Model) -> np.datetime64 | None:
+    """A forecaster that comes already trained names its last training date in this attribute."""
+    return getattr(model, "trained_until", None)
+
+
 @dataclass(frozen=True)
 class Prefitted:
     """Enters a model that is already trained into a walk-forward run, as it is."""
 
     name: str
     fitted: Fitted
+
+    @property
+    def trained_until(self) -> np.datetime64:
+        return self.fitted.trained_until
 
     def fit(self, history: History, target: Target) -> Fitted:
         return self.fitted

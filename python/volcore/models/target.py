@@ -8,6 +8,7 @@ import numpy as np
 from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.errors import InputError
+from volcore.models.measures import MEASURES, daily_variance
 from volcore.volatility import rolling_mean, rolling_volatility
 
 TargetKind = Literal["forward", "rolling", "change", "direction"]
@@ -19,7 +20,7 @@ _ROUNDING = 1e-12  # a relative move this small is arithmetic noise, whose sign 
 class Target:
     """For an origin t and each horizon h, in annualised decimal volatility:
 
-    - `forward`: the root mean squared return over days t+1 … t+h;
+    - `forward`: the root of the mean variance over days t+1 … t+h, by the daily `measure`;
     - `rolling`: the volatility of the trailing `window` days, as it stands on day t+h;
     - `change`: that, less its value on day t;
     - `direction`: the sign of the change, +1 for a rise and −1 otherwise.
@@ -31,12 +32,21 @@ class Target:
     horizons: tuple[int, ...] = (1,)
     window: int = 21
     level: float = 0.9
+    measure: str = "returns"
 
     def __post_init__(self) -> None:
         if not self.horizons or min(self.horizons) < 1:
             raise InputError(f"Horizons must be 1 or more, not {list(self.horizons)}.")
         if not 0 < self.level < 1:
             raise InputError(f"The interval level must lie between 0 and 1, not {self.level}.")
+        if self.window < 2:
+            raise InputError(f"The window must be at least 2, not {self.window}.")
+        if self.measure not in MEASURES:
+            raise InputError(
+                f"Unknown measure {self.measure!r}. Choose from {', '.join(MEASURES)}."
+            )
+        if self.measure != "returns" and self.kind != "forward":
+            raise InputError(f"The {self.measure} measure applies to the forward target only.")
 
     def warm_up(self, history: History) -> int:
         """How many rows come before the first `current` value."""
@@ -51,16 +61,16 @@ class Target:
     def changes(self, history: History) -> Floats:
         """Each row's move in `current` since the row before."""
         current = self.current(history)
-        return _difference(current, _shifted(current, -1))
+        return _difference(current, shifted(current, -1))
 
     def outcomes(self, history: History) -> Floats:
         """Origin × horizon. An outcome that falls past the end of `history` is NaN."""
         if self.kind == "forward":
-            variance = history.periods_per_year * history.returns**2
-            means = [_shifted(rolling_mean(variance, h), h) for h in self.horizons]
+            variance = daily_variance(history, self.measure)
+            means = [shifted(rolling_mean(variance, h), h) for h in self.horizons]
             return np.sqrt(np.maximum(np.column_stack(means), 0))
         current = self.current(history)
-        later = np.column_stack([_shifted(current, h) for h in self.horizons])
+        later = np.column_stack([shifted(current, h) for h in self.horizons])
         return self.from_rolling(later, current)
 
     def from_rolling(self, later: Floats, current: Floats) -> Floats:
@@ -71,7 +81,7 @@ class Target:
         return change if self.kind == "change" else np.sign(change) - (change == 0)
 
 
-def _shifted(values: Floats, ahead: int) -> Floats:
+def shifted(values: Floats, ahead: int) -> Floats:
     """Row t takes the value of row t + `ahead`."""
     padding = np.full(min(abs(ahead), len(values)), np.nan)
     return np.concatenate([values[ahead:], padding] if ahead > 0 else [padding, values[:ahead]])

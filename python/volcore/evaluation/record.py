@@ -1,0 +1,61 @@
+"""Intervals for any model, from the record of its own past errors."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from volcore.arrays import Floats
+from volcore.evaluation.table import Block
+from volcore.evaluation.walk_forward import RECORD_DAYS
+from volcore.models.protocol import Forecast
+
+_UPDATE_DAYS = 63
+_MIN_ERRORS, _MIN_HORIZONS = 30, 4
+
+
+def per_unit_forecast(outcomes: Floats, forecasts: Floats) -> Floats:
+    """NaN where the forecast is 0, which no multiple can turn into an outcome."""
+    return outcomes / np.where(forecasts > 0, forecasts, np.nan)
+
+
+def known_errors(
+    errors: Floats, origins: int, horizon: int, least: int
+) -> Iterator[tuple[slice, Floats]]:
+    """Runs of the last `origins` rows, each with the sorted errors that were known when it began.
+
+    Row t's error becomes known on row t + `horizon`. A run with fewer than `least` is passed over.
+    """
+    before = len(errors) - origins
+    for start in range(0, origins, _UPDATE_DAYS):
+        stop = max(before + start - horizon + 1, 0)
+        ordered = np.sort(errors[max(stop - RECORD_DAYS, 0) : stop])
+        count = ordered.searchsorted(np.nan)
+        if count >= least:
+            yield slice(start, start + _UPDATE_DAYS), ordered[:count]
+
+
+def tail_size(count: int, share: float) -> int:
+    """The k for which a new value falls below the kth smallest of `count` with chance `share`."""
+    return max(round(share * (count + 1)), 1)
+
+
+def with_intervals(block: Block) -> Block:
+    """The block, with quantiles of outcome over forecast filling in the intervals that it lacks."""
+    own = block.forecast
+    if own.lower is not None and not np.isnan(own.lower).any():
+        return block
+    history, forecasts = block.record()
+    errors = per_unit_forecast(block.target.outcomes(history)[: len(forecasts)], forecasts)
+    tail = (1 - block.target.level) / 2
+    lower, upper = np.full((2, *own.value.shape), np.nan)
+    for column, horizon in enumerate(block.target.horizons):
+        least = max(_MIN_ERRORS, _MIN_HORIZONS * horizon, round(1 / tail))
+        for rows, ordered in known_errors(errors[:, column], len(lower), horizon, least):
+            size = tail_size(len(ordered), tail)
+            lower[rows, column], upper[rows, column] = ordered[size - 1], ordered[-size]
+    lower, upper = lower * own.value, upper * own.value
+    if own.lower is not None and own.upper is not None:
+        given = ~np.isnan(own.lower)
+        lower[given], upper[given] = own.lower[given], own.upper[given]
+    return replace(block, forecast=Forecast(own.value, lower, upper))

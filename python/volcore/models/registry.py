@@ -1,0 +1,131 @@
+"""Models by name. A new model is one line in `MODELS`, and is imported only when it is used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, cast
+
+from volcore.errors import InputError
+from volcore.models.combine import Adapted, Average
+from volcore.models.protocol import Forecaster, Model, PooledForecaster
+
+REFIT_DAYS = 63
+_WITH_INPUTS = "-x"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`source` is `module:name` under volcore.models: a model, or what makes one from `settings`.
+
+    `takes` lists which of the run's `inputs` and `seed` the maker accepts. A model that forecasts
+    only `close_to_close` variance is scaled to the other measures. `default` puts it in the default
+    contest, where it is refitted every `refit_days` unless the user says otherwise.
+    """
+
+    source: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    takes: tuple[str, ...] = ()
+    close_to_close: bool = False
+    default: bool = False
+    refit_days: int = REFIT_DAYS
+
+
+def _garch(model: str, distribution: str, default: bool = False) -> Entry:
+    settings = {"model": model, "distribution": distribution}
+    return Entry("garch:Garch", settings, ("inputs",), close_to_close=True, default=default)
+
+
+#: The first of a contest's models is its baseline, so the order matters.
+MODELS: dict[str, Entry] = {
+    "garch": _garch("garch", "normal", default=True),
+    "garch-t": _garch("garch", "t"),
+    "gjr": _garch("gjr", "normal"),
+    "gjr-t": _garch("gjr", "t", default=True),
+    "har": Entry("har:Har", takes=("inputs",), default=True),
+    "ewma": Entry("baselines:EWMA", default=True),
+    "no-change": Entry("baselines:NO_CHANGE", default=True),
+    "known-returns": Entry("baselines:KNOWN_RETURNS"),
+}
+
+#: Names for averages. Any `a+b` is one too.
+AVERAGES = {"average": "gjr-t+har+ewma"}
+
+#: For each kind of model file, the `module:name` of the function that opens one from its path.
+STORED: dict[str, str] = {}
+
+DEFAULT_MODEL = "average"
+
+
+def names() -> list[str]:
+    return [*MODELS, *AVERAGES]
+
+
+def default_names() -> list[str]:
+    return [*(name for name, entry in MODELS.items() if entry.default), *AVERAGES]
+
+
+def refit_days(name: str) -> int:
+    entries = [MODELS.get(part.removesuffix(_WITH_INPUTS)) for part in _members(name)]
+    return max(entry.refit_days if entry else REFIT_DAYS for entry in entries)
+
+
+def with_inputs(name: str) -> str | None:
+    """The name of the model's variant that uses outside inputs, if it has one."""
+    plain = name.removesuffix(_WITH_INPUTS)
+    return plain + _WITH_INPUTS if plain in MODELS and "inputs" in MODELS[plain].takes else None
+
+
+def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0) -> Model:
+    """The model that a name, an average `a+b` or a model file stands for. A model passes through."""
+    if not isinstance(model, str | Path):
+        if not hasattr(model, "name") or not (
+            hasattr(model, "fit") or hasattr(model, "fit_pooled")
+        ):
+            raise InputError(
+                f"{model!r} is no model: it needs a `name`, and `fit` or `fit_pooled`."
+            )
+        return model
+    name = str(model)
+    if name in MODELS or name == with_inputs(name):
+        return _registered(name, inputs, seed)
+    if name not in AVERAGES and Path(name).is_file():
+        return _stored(Path(name))
+    if len(_members(name)) > 1:
+        members = [build(member, inputs, seed) for member in _members(name)]
+        if any(isinstance(member, PooledForecaster) for member in members):
+            raise InputError(f"A pooled model cannot be part of the average {name}.")
+        return Average(name, cast(list[Forecaster], members))
+    raise InputError(f"{name!r} is no model or model file. Choose from {', '.join(names())}.")
+
+
+def _members(name: str) -> list[str]:
+    return AVERAGES.get(name, name).split("+")
+
+
+def _registered(name: str, inputs: tuple[str, ...], seed: int) -> Model:
+    entry, uses_inputs = MODELS.get(name), name not in MODELS
+    if entry is None:
+        entry = MODELS[name.removesuffix(_WITH_INPUTS)]
+        if not inputs:
+            raise InputError(f"{name} needs outside inputs, such as implied volatility.")
+    offered = {"inputs": inputs if uses_inputs else (), "seed": seed}
+    model = _imported(entry.source)
+    if callable(model):
+        model = model(**entry.settings, **{option: offered[option] for option in entry.takes})
+    return Adapted(name, model) if entry.close_to_close else model
+
+
+def _stored(path: Path) -> Model:
+    from volcore.models.storage import read_model
+
+    kind = read_model(path).kind
+    if kind not in STORED:
+        raise InputError(f"{path} holds a {kind!r} model, which this command cannot use.")
+    model = _imported(STORED[kind])(path)
+    return Adapted(model.name, model)
+
+
+def _imported(source: str) -> Any:
+    module, _, name = source.partition(":")
+    return getattr(import_module(f"volcore.models.{module}"), name)
