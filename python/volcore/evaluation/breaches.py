@@ -15,13 +15,13 @@ _ROUNDING = 1e-9
 
 
 def kupiec(breaches: Flags, tail: float) -> float:
-    """The likelihood ratio for a breach rate other than `tail`. It is χ²(1) if the rate is right."""
+    """The likelihood ratio for a breach rate other than `tail`. χ²(1) if the rate is right."""
     hits, misses = int(breaches.sum()), int((~breaches).sum())
     return 2 * (_best_fit(hits, misses) - hits * math.log(tail) - misses * math.log1p(-tail))
 
 
 def christoffersen(breaches: Flags) -> float:
-    """The likelihood ratio for a breach depending on the period before. It is χ²(1) if none does."""
+    """The likelihood ratio for a breach depending on the period before. χ²(1) if none does."""
     pairs = np.bincount(2 * breaches[:-1] + breaches[1:], minlength=4).reshape(2, 2)
     return 2 * (_best_fit(*pairs[0]) + _best_fit(*pairs[1]) - _best_fit(*pairs.sum(axis=0)))
 
@@ -59,7 +59,7 @@ def backtest_risk(risk: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise_backtests(backtests: pd.DataFrame) -> pd.DataFrame:
-    """Per horizon and model: the breach rate, and how many series fail each test or light a zone."""
+    """Per horizon and model: the breach rate, and the series that fail a test or light a zone."""
     counts = backtests.assign(
         series=1,
         kupiec_failures=backtests["kupiec_p"] < TEST_SIZE,

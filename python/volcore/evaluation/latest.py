@@ -10,7 +10,7 @@ from volcore.data.history import History
 from volcore.evaluation.table import IN_SAMPLE, OK, Block
 from volcore.evaluation.tasks import Jobs, run_tasks
 from volcore.evaluation.walk_forward import checked_forecast, earlier_forecasts, reason_for
-from volcore.models.protocol import Model, PooledForecaster, Prefitted, Window, trained_until
+from volcore.models.protocol import Model, PooledForecaster, Prefitted, Window
 from volcore.models.target import Target
 
 _SERIES_PER_TASK = 16
@@ -24,8 +24,6 @@ def latest_forecasts(
     jobs: Jobs = None,
 ) -> tuple[list[Block], dict[str, str]]:
     """A block for each series that the model can forecast, and the reason for each other one."""
-    if trained_until(model) is not None:
-        train_days = None
     if isinstance(model, PooledForecaster):
         spans = [_window(history, train_days).training(history) for history in histories]
         model = Prefitted(model.name, model.fit_pooled(spans, target))

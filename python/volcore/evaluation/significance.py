@@ -57,7 +57,8 @@ def confidence_set(losses: Floats, horizon: int, seed: int = 0) -> Floats:
     while left:
         worst = pairs.t[np.ix_(left, left)].max(axis=1)
         order.append((left.pop(int(worst.argmax())), worst.max()))
-    p_values, largest, better = np.ones(count), np.zeros(_DRAWS), []
+    p_values, largest = np.ones(count), np.zeros(_DRAWS)
+    better: list[int] = []
     for model, statistic in reversed(order):
         for other in better:
             drawn = np.abs(draws[model] - draws[other]) / pairs.errors[model, other]

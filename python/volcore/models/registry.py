@@ -9,6 +9,7 @@ from typing import Any, cast
 from volcore.errors import InputError
 from volcore.models.combine import Adapted, Average
 from volcore.models.protocol import Forecaster, Model, PooledForecaster
+from volcore.models.target import TargetKind
 
 REFIT_DAYS = 63
 _WITH_INPUTS = "-x"
@@ -55,14 +56,19 @@ AVERAGES = {"average": "gjr-t+har+ewma"}
 STORED: dict[str, str] = {}
 
 DEFAULT_MODEL = "average"
+SIMPLE_MODEL = "har"  # the default where there are outside inputs, or no returns
 
 
 def names() -> list[str]:
     return [*MODELS, *AVERAGES]
 
 
-def default_names() -> list[str]:
-    return [*(name for name, entry in MODELS.items() if entry.default), *AVERAGES]
+def default_names(target: TargetKind, has_returns: bool) -> list[str]:
+    """The default contest. On the `rolling` target, EWMA would only repeat known-returns."""
+    if not has_returns:
+        return ["no-change", SIMPLE_MODEL]
+    chosen = [*(name for name, entry in MODELS.items() if entry.default), *AVERAGES]
+    return [name for name in chosen if name != "ewma" or target == "forward"]
 
 
 def refit_days(name: str) -> int:
@@ -77,7 +83,7 @@ def with_inputs(name: str) -> str | None:
 
 
 def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0) -> Model:
-    """The model that a name, an average `a+b` or a model file stands for. A model passes through."""
+    """What a name, an average `a+b` or a model file stands for. A model passes through."""
     if not isinstance(model, str | Path):
         if not hasattr(model, "name") or not (
             hasattr(model, "fit") or hasattr(model, "fit_pooled")

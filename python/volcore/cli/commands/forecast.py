@@ -1,0 +1,20 @@
+from typing import Any
+
+import click
+
+from volcore.cli.forecasting import MODELS_HELP, sets_task
+from volcore.cli.inputs import takes_data
+from volcore.cli.options import CommaSeparated, shows_result
+
+
+@click.command(epilog=MODELS_HELP)
+@click.option("--model", metavar="NAME|PATH", help="The model, if not the default one.")
+@click.option("--horizons", type=CommaSeparated(click.INT), default="1,5,21", help="Days ahead.")
+@sets_task
+@shows_result
+@takes_data()
+def command(**options: Any) -> Any:
+    """Forecast volatility from each series' last date, with an interval."""
+    from volcore.workflows.forecast import outlook
+
+    return outlook(**options)

@@ -1,0 +1,203 @@
+"""`compare`: one walk-forward contest between forecasting models."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from volcore.arrays import Dates
+from volcore.data.forecasts import read_forecasts
+from volcore.errors import InputError
+from volcore.evaluation.record import with_intervals
+from volcore.evaluation.risk import RISK_LEVEL, horizons_with_risk, risk_table
+from volcore.evaluation.supplied import supplied_blocks
+from volcore.evaluation.table import FALLBACK
+from volcore.evaluation.tasks import Jobs
+from volcore.evaluation.walk_forward import Schedule, walk_forward
+from volcore.models import registry
+from volcore.models.baselines import KNOWN_RETURNS
+from volcore.models.protocol import Model, trained_until
+from volcore.models.target import Target
+from volcore.workflows.comparison import Comparison, Run
+from volcore.workflows.task import HORIZONS, TRAIN_DAYS, ContestTarget, Task, set_task
+
+TEST_DAYS = 2520  # by default the test span is the later half of the dates, up to this many
+MIN_LATER_ORIGINS = 250  # for a trained model to join the default set
+_MIN_DAYS, _JOINING_DAYS = 100, 250
+
+
+def compare(
+    data: Any,
+    models: str | Sequence[str | Path | Model] | None = None,
+    horizons: int | Iterable[int] | None = None,
+    *,
+    test_start: Any = None,
+    refit_every: int | None = None,
+    train_days: int | None = TRAIN_DAYS,
+    baseline: str | None = None,
+    target: ContestTarget | None = None,
+    measure: str = "returns",
+    window: int = 21,
+    level: float = 0.9,
+    inputs: Any = None,
+    forecasts: Any = None,
+    risk: bool = False,
+    risk_level: float = RISK_LEVEL,
+    seed: int = 0,
+    jobs: Jobs = None,
+) -> Comparison:
+    """Forecast from every day since `test_start` with each model, and say which to trust.
+
+    `models` holds names, averages such as "gjr+har", model files, or objects that follow
+    `Forecaster` or `PooledForecaster`. The first is the `baseline`. Each is refitted every
+    `refit_every` days on the last `train_days` (None: on all days so far). `forecasts`, a file or a
+    frame like the forecast table, enters forecasts made elsewhere. With `inputs`, a file or dated
+    pandas object, each model that can use them runs with and without. `risk` adds value at risk
+    and its backtests.
+    """
+    if refit_every is not None and refit_every < 1:
+        raise InputError(f"Models can be refitted every 1 or more days, not {refit_every}.")
+    asked = HORIZONS if horizons is None else horizons
+    task = set_task(
+        data, target, asked, inputs, train_days, measure=measure, window=window, level=level
+    )
+    supplied = None if forecasts is None else _read_supplied(forecasts, task)
+    if supplied is not None and horizons is None:
+        aim = replace(task.target, horizons=tuple(sorted(map(int, set(supplied["horizon"])))))
+        task = replace(task, target=aim)
+    origins = _test_origins(task, test_start, supplied)
+    task, schedule = _with_schedule(task, origins, train_days)
+    entrants, notes = _entrants(models, baseline, task, seed)
+    aim = task.target
+    if risk:
+        aim = replace(aim, horizons=horizons_with_risk(aim, risk_level))
+
+    runs = []
+    if supplied is not None:
+        names = supplied["model"]
+        supplied["model"] = names.mask(names.isin(list(entrants)), names + " (supplied)")
+        blocks = supplied_blocks(supplied, task.histories, aim, origins[0])
+        for name in supplied["model"].unique():
+            runs.append(Run(name, [with_intervals(b) for b in blocks if b.model == name]))
+    if baseline is not None and baseline not in [*entrants, *(run.model for run in runs)]:
+        raise InputError(f"The baseline {baseline!r} is none of the models.")
+    walked = []
+    for name, model in entrants.items():
+        days = refit_every or registry.refit_days(name)
+        run = _run(model, task, aim, replace(schedule, cutoffs=origins[::days]), days, jobs)
+        if all((block.status == FALLBACK).all() for block in run.blocks):
+            message = f"Every fit of {name} failed: {run.failed_fits[0].reason}"
+            if models is not None or name == baseline:
+                raise InputError(message)
+            notes.append(message)
+        else:
+            walked.append(run)
+    runs = walked + runs
+    risks = risk_table([b for run in runs for b in run.blocks], risk_level) if risk else None
+    runs = [replace(run, blocks=[b.at(task.target.horizons) for b in run.blocks]) for run in runs]
+    settings = {"test_start": origins[0], "train_days": train_days, "seed": seed}
+    return Comparison.of(task, runs, baseline, risks, notes, settings)
+
+
+def _run(model: Model, task: Task, aim: Target, schedule: Schedule, days: int, jobs: Jobs) -> Run:
+    started = time.perf_counter()
+    walk = walk_forward([model], task.histories, aim, schedule, jobs)
+    seconds = time.perf_counter() - started
+    blocks = [with_intervals(block) for block in walk.blocks]
+    refits = days if len(schedule.cutoffs) > 1 else None
+    return Run(model.name, blocks, walk.failed_fits, refits, seconds)
+
+
+def _read_supplied(forecasts: Any, task: Task) -> pd.DataFrame:
+    names = [history.name for history in task.histories]
+    return read_forecasts(forecasts, names, [task.target.kind])
+
+
+def _test_origins(task: Task, test_start: Any, supplied: pd.DataFrame | None) -> Dates:
+    calendar = np.unique(np.concatenate([history.dates for history in task.histories]))
+    if test_start is not None:
+        first = int(np.searchsorted(calendar, _date(test_start)))
+        if first == len(calendar):
+            raise InputError(
+                f"The test cannot start on {test_start}: the data ends {calendar[-1]}."
+            )
+        return calendar[first:]
+    begun = int(np.searchsorted(calendar, min(_inputs_begin(task))))
+    days = len(calendar) - begun
+    if days <= (least := _MIN_DAYS + max(task.target.horizons)):
+        having = " that have every input" if task.inputs else ""
+        raise InputError(f"A contest needs more than {least} days{having}, and there are {days}.")
+    first = max(days // 2, days - TEST_DAYS, _MIN_DAYS)
+    if supplied is not None:
+        earliest = np.searchsorted(calendar, supplied["origin"].min().to_datetime64()) - begun
+        first = int(np.clip(earliest, min(first, _JOINING_DAYS), days - 1))
+    return calendar[begun + first :]
+
+
+def _date(value: Any) -> np.datetime64:
+    try:
+        return np.datetime64(pd.Timestamp(str(value)).date())
+    except ValueError as error:
+        raise InputError(f"The test start {value!r} is not a date such as 2020-01-31.") from error
+
+
+def _inputs_begin(task: Task) -> Iterable[np.datetime64]:
+    for history in task.histories:
+        waits = [np.isnan(history.fields[name]).argmin() for name in task.inputs]
+        yield history.dates[max(waits, default=0)]
+
+
+def _with_schedule(task: Task, origins: Dates, train_days: int | None) -> tuple[Task, Schedule]:
+    """A series joins once it has a year of days, or as many as the longest had at the start."""
+    longest = max(history.rows_through(origins[0]) for history in task.histories)
+    if longest < _MIN_DAYS:
+        raise InputError(
+            f"No series has {_MIN_DAYS} days to train on by {origins[0]}. Start the test later."
+        )
+    min_days = min(longest, _JOINING_DAYS, train_days or longest)
+    failures = {
+        history.name: f"It has {len(history)} days, and needs over {min_days} to be scored."
+        for history in task.histories
+        if len(history) <= min_days
+    }
+    task = replace(task, failures={**task.failures, **failures})
+    return task, Schedule(origins[:1], train_days, min_days)
+
+
+def _entrants(
+    models: str | Sequence[str | Path | Model] | None, baseline: str | None, task: Task, seed: int
+) -> tuple[dict[str, Model], list[str]]:
+    """The models by name, in order, and a note for each that left the default set."""
+    has_returns = task.histories[0].kind == "returns"
+    chosen: list[Any] = models.split(",") if isinstance(models, str) else list(models or ())
+    if models is None:
+        chosen = registry.default_names(task.target.kind, has_returns)
+    if task.target.kind == "rolling" and has_returns:
+        chosen.insert(0, KNOWN_RETURNS.name)
+    if baseline in registry.names():
+        chosen.append(baseline)
+    if task.inputs:
+        variants = [registry.with_inputs(name) for name in chosen if isinstance(name, str)]
+        chosen += filter(None, variants)
+    entrants: dict[str, Model] = {}
+    choices: dict[str, Any] = {}
+    notes = []
+    for choice in chosen:
+        model = registry.build(choice, task.inputs, seed)
+        if choices.setdefault(model.name, choice) != choice:
+            raise InputError(f"Two models are named {model.name!r}.")
+        until = trained_until(model)
+        if models is None and choice != baseline and until is not None:
+            later = max(int(np.sum(history.dates >= until)) for history in task.histories)
+            if later < MIN_LATER_ORIGINS:
+                notes.append(
+                    f"{model.name} is left out: it was trained on data to {until}, and the data "
+                    f"has {later} days since, of the {MIN_LATER_ORIGINS} needed."
+                )
+                continue
+        entrants[model.name] = model
+    return entrants, notes

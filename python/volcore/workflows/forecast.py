@@ -1,0 +1,137 @@
+"""`forecast`: each series' volatility from its last date on."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from volcore.errors import DataWarning, InputError
+from volcore.evaluation.latest import latest_forecasts
+from volcore.evaluation.record import with_intervals
+from volcore.evaluation.risk import RISK_LEVEL, horizons_with_risk, risk_table
+from volcore.evaluation.table import forecast_table
+from volcore.evaluation.tasks import Jobs
+from volcore.models import registry
+from volcore.models.protocol import Model
+from volcore.report import fan
+from volcore.report.contest import days
+from volcore.report.document import Document, Table
+from volcore.workflows.result import Result
+from volcore.workflows.task import HORIZONS, TRAIN_DAYS, ContestTarget, Task, require_any, set_task
+
+_CHARTED_SERIES = 6
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Outlook(Result):
+    """`forecasts` is the forecast table. `risk`, if asked for, has value at risk and shortfall."""
+
+    forecasts: pd.DataFrame
+    risk: pd.DataFrame | None
+    settings: dict[str, Any]
+    _task: Task
+
+    def document(self) -> Document:
+        target, table = self._task.target, self.forecasts
+        charted = [h for h in self._task.histories if h.name not in self.failures()]
+        trailing = {history.name: target.current(history) for history in charted[:_CHARTED_SERIES]}
+        label = "past values" if charted[0].kind == "volatility" else f"past {target.window} days"
+        body: list[str | Table] = [
+            f"Target: {self._task.describe_target()}.\n"
+            f"The bounds hold the outcome {target.level:.0%} of the time.",
+            fan.term_structure(table),
+            *(() if self.risk is None else fan.risk_figures(self.risk)),
+        ]
+        if table["lower"].isna().any() or (self.risk is not None and self.risk["var"].isna().any()):
+            body.append("A dash means that the history is too short for that figure.")
+        if (table["status"] == "in-sample").any():
+            body.append("in-sample: the model was trained on dates after that origin.")
+        if len(charted) > _CHARTED_SERIES:
+            label += f"\n(first {_CHARTED_SERIES} series)"
+        title = f"Volatility forecast by {self.settings['model']}"
+        return Document(title, body, self._verdict(), fan.fans(table, trailing, label))
+
+    def facts(self) -> dict[str, Any]:
+        return {**self.tables(), "settings": self.settings}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"forecasts": self.forecasts, **({} if self.risk is None else {"risk": self.risk})}
+
+    def failures(self) -> Mapping[str, str]:
+        return self._task.failures
+
+    def _verdict(self) -> str:
+        horizon = max(self._task.target.horizons)
+        rows = self.forecasts[self.forecasts["horizon"] == horizon].sort_values("forecast")
+        low, high = (
+            f"{row.forecast:.1%} for {row.series}" for row in rows.iloc[[0, -1]].itertuples()
+        )
+        expected = low if len(rows) == 1 else f"between {low} and {high}"
+        return f"At {days(horizon)}, expect {expected}."
+
+
+def outlook(
+    data: Any,
+    horizons: int | Iterable[int] = HORIZONS,
+    model: str | Path | Model | None = None,
+    *,
+    train_days: int | None = TRAIN_DAYS,
+    target: ContestTarget | None = None,
+    measure: str = "returns",
+    window: int = 21,
+    level: float = 0.9,
+    inputs: Any = None,
+    risk: bool = False,
+    risk_level: float = RISK_LEVEL,
+    seed: int = 0,
+    jobs: Jobs = None,
+) -> Outlook:
+    """Each series' latest forecast with an interval, as a result to print, plot or save.
+
+    `model` and the other options are as in `compare`. A series that cannot be forecast is listed
+    in `failures()`, and the others are unaffected.
+    """
+    task = set_task(
+        data, target, horizons, inputs, train_days, measure=measure, window=window, level=level
+    )
+    if model is None:
+        plain = task.inputs or task.histories[0].kind == "volatility"
+        model = registry.SIMPLE_MODEL if plain else registry.DEFAULT_MODEL
+    if task.inputs and isinstance(model, str | Path):
+        if (variant := registry.with_inputs(str(model))) is None:
+            raise InputError(f"{model} takes no outside inputs. The GARCH models and har do.")
+        model = variant
+    forecaster, aim = registry.build(model, task.inputs, seed), task.target
+    if risk:
+        aim = replace(aim, horizons=horizons_with_risk(aim, risk_level))
+    blocks, failures = latest_forecasts(forecaster, task.histories, aim, train_days, jobs)
+    task = replace(task, failures={**task.failures, **failures})
+    require_any(blocks, failures)
+    table = forecast_table([with_intervals(block).at(task.target.horizons) for block in blocks])
+    risks = risk_table(blocks, risk_level).drop(columns="loss") if risk else None
+    settings = {"model": forecaster.name, **task.settings(), "train_days": train_days}
+    return Outlook(table, risks, settings, task)
+
+
+def forecast(
+    data: Any,
+    horizons: int | Iterable[int] = HORIZONS,
+    model: str | Path | Model | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """The forecast table of `outlook`, with a warning for each series that it leaves out.
+
+    With `risk`, a last four columns hold the series' `var_1`, `es_1`, `var_10` and `es_10`.
+    """
+    result = outlook(data, horizons, model, **options)
+    for name, reason in result.failures().items():
+        warnings.warn(f"No forecast for {name!r}: {reason}", DataWarning, stacklevel=2)
+    table = result.forecasts
+    if result.risk is not None:
+        for horizon, rows in result.risk.groupby("horizon"):
+            figures = rows.set_index("series")[["var", "es"]].add_suffix(f"_{horizon}")
+            table = table.join(figures, on="series")
+    return table
