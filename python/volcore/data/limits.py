@@ -1,0 +1,26 @@
+"""How much input is taken. Anything larger is refused before it is loaded."""
+
+from dataclasses import dataclass
+
+from volcore.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+
+    def check(self, count: int) -> None:
+        if count > self.most:
+            raise InputError(f"The data exceeds the limit of {self.most:,} {self.unit}.")
+
+
+FILES = Limit(50_000, "files")
+FILE_BYTES = Limit(16 * 10**9, "bytes in a file")
+UNPACKED_BYTES = Limit(4 * 10**9, "bytes unpacked or on standard input")
+EXPANSION = Limit(200, "unpacked bytes per packed byte")  # real tables pack about 4 to 1
+ROWS = Limit(100_000_000, "rows")
+COLUMNS = Limit(50_000, "columns")
+TABLE_CELLS = Limit(1_000_000_000, "cells in the columns read")
+SHEET_CELLS = Limit(30_000_000, "cells in a sheet")
+PANEL_CELLS = Limit(100_000_000, "cells (dates × series); choose fewer with --series or --start")

@@ -1,0 +1,42 @@
+"""Any dated table, whatever its file form, as dates, labels and numbers. Nothing about prices.
+
+for file in list_files(paths):
+    with naming(file):
+        table = open_table(file)
+        at = match_columns(table.header(ALIASES), ALIASES)
+        columns = table.read(dates=[at["date"]], numbers=[at["bid"], at["ask"]])
+        columns[at["bid"]]
+"""
+
+from pathlib import Path
+
+from volcore.data.tables.aliases import alias_table, match_columns, plain
+from volcore.data.tables.columnar import FrameTable, ParquetTable
+from volcore.data.tables.delimited import TextTable
+from volcore.data.tables.sources import list_files, naming, open_source
+from volcore.data.tables.table import Columns, Spelling, Table
+from volcore.data.tables.workbook import WORKBOOK_MARKS, open_sheet
+
+__all__ = [
+    "Columns",
+    "FrameTable",
+    "Spelling",
+    "Table",
+    "alias_table",
+    "list_files",
+    "match_columns",
+    "naming",
+    "open_table",
+    "plain",
+]
+
+
+def open_table(file: Path, spelling: Spelling | None = None, sheet: str | None = None) -> Table:
+    """Find the table in a file from its first rows. The content tells the form, not the suffix."""
+    source, spelling = open_source(file), spelling or Spelling()
+    mark = source.head(4)
+    if mark == b"PAR1":
+        return ParquetTable(source, spelling)
+    if mark in WORKBOOK_MARKS:
+        return open_sheet(source, spelling, sheet)
+    return TextTable(source, spelling)

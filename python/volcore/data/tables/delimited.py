@@ -1,0 +1,106 @@
+"""Text files with a separator between cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.csv
+
+from volcore.data.tables.grid import Grid, Row, date_columns, first_rows
+from volcore.data.tables.numbers import BLANKS, are_plain
+from volcore.data.tables.sources import Source
+from volcore.data.tables.table import Spelling
+from volcore.errors import InputError
+
+_SEPARATORS = "\t;|, "  # the first wins a tie
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251", "gb18030"]
+_HEAD_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 22  # Arrow needs a whole row in one block
+_NON_ASCII = bytes(range(128, 256))
+
+
+class TextTable(Grid):
+    def __init__(self, source: Source, spelling: Spelling) -> None:
+        self.source = source
+        self.encoding = _encoding(source)
+        self.separator = max(_SEPARATORS, key=lambda mark: self._merit(mark, spelling))
+        super().__init__(spelling)
+        if self.separator == " " and self.above and self.width != self.row_length:
+            raise InputError("Spaces separate both the columns and the words of their names.")
+
+    def rows(self) -> Iterator[Row]:
+        return self._split(self.separator)
+
+    def fetch(self, text: Sequence[int], numbers: Sequence[int]) -> dict[int, pa.ChunkedArray]:
+        """By Arrow if the file is UTF-8, with rows of one length and no surprise in a column."""
+        suits_arrow = self.encoding == "utf_8" and self.separator != " "
+        if suits_arrow and max([*text, *numbers]) < self.row_length <= self.width:
+            with suppress(pa.ArrowInvalid):
+                return self._fetch_regular(text, numbers)
+        return super().fetch(text, numbers)
+
+    def _fetch_regular(
+        self, text: Sequence[int], numbers: Sequence[int]
+    ) -> dict[int, pa.ChunkedArray]:
+        samples = [self.sample[at] for at, kind in enumerate(self.contents) if kind == "number"]
+        is_plain = self.spelling.decimal != "comma" and are_plain(samples)
+        types = {f"{at}": pa.float64() if is_plain else pa.string() for at in numbers}
+        types |= {f"{at}": pa.dictionary(pa.int32(), pa.string()) for at in text}
+        with self.source.open_native() as stream:
+            table = pyarrow.csv.read_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    skip_rows=self.start,
+                    column_names=[f"{at}" for at in range(self.row_length)],
+                    block_size=_BLOCK_BYTES,
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, include_columns=list(types), null_values=BLANKS
+                ),
+            )
+        return dict(zip(map(int, types), table.columns, strict=True))
+
+    def _merit(self, separator: str, spelling: Spelling) -> int:
+        """How many of the first rows have a date in one place, if split at `separator`."""
+        with suppress(InputError):
+            rows = first_rows(self._split(separator))
+            return max(date_columns(rows, spelling.date_format).values(), default=0)
+        return 0
+
+    def _split(self, separator: str) -> Iterator[Row]:
+        with io.TextIOWrapper(self.source.open(), self.encoding, "replace") as stream:
+            lines: Iterable[str] = (line.lstrip("\ufeff") for line in stream)
+            if separator == " ":
+                lines = (re.sub(r"\s+", " ", line).strip() for line in lines)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            line = 0
+            try:
+                for row in reader:
+                    if reader.line_num > line + 1 and any(map(_swallowed_rows, row)):
+                        raise InputError(f"A quote on line {line + 1} is never closed.")
+                    # A cell with line breaks in a title must not shift the count of rows to skip.
+                    yield from [row, *[[]] * (reader.line_num - line - 1)]
+                    line = reader.line_num
+            except csv.Error as error:
+                raise InputError(f"Line {line + 1} is not a row of a table: {error}.") from error
+
+
+def _swallowed_rows(cell: str) -> bool:
+    return re.search(r"\n.{0,99}\d[,;\t|] ?\d", cell) is not None
+
+
+def _encoding(source: Source) -> str:
+    head = source.head(_HEAD_BYTES)
+    if not head.strip():
+        raise InputError("The file is empty.")
+    if len(head) == _HEAD_BYTES:
+        head = head.rstrip(_NON_ASCII)  # it may end inside a character
+    match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise InputError("The file is not text, Parquet or a workbook.")
+    return match.encoding

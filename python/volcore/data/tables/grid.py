@@ -1,0 +1,139 @@
+"""Rows of text cells, with the data somewhere below titles and headers."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import pyarrow as pa
+
+from volcore.data import limits
+from volcore.data.tables.dates import is_date, may_count_date
+from volcore.data.tables.numbers import is_number
+from volcore.data.tables.table import Spelling, Table
+from volcore.errors import InputError
+
+Row = list[str]
+
+_SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 20_000
+_LEAST_SAMPLE_ROWS = 12
+_DATED_ROWS_JUDGED = 10
+_BATCH_CELLS = 500_000
+
+
+class NoTable(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Found no rows with a date and a number. Dates must run down a column; "
+            "if they are unusual, pass --date-format."
+        )
+
+
+class Grid(Table):
+    def __init__(self, spelling: Spelling) -> None:
+        rows = first_rows(self.rows())
+        limits.COLUMNS.check(max(map(len, rows), default=0))
+        self.date_column, self.start = _find_data(rows, spelling.date_format)
+        self.first_row = self.start + 1
+        above = [row for row in rows[: self.start] if any(row)]
+        body = [row for row in rows[self.start :] if self._is_dated(row, spelling)]
+        self.row_length = Counter(map(len, body)).most_common(1)[0][0]
+        header_length = max(map(len, above), default=0)
+        self.width = header_length if header_length > 1 else self.row_length
+        if self.date_column >= self.width or any(any(row[self.width :]) for row in body):
+            raise self._too_long(next(row for row in body if any(row[self.width :])))
+        sample = zip(*map(self._fitted, body), strict=True)
+        super().__init__(list(map(self._fitted, above)), list(map(list, sample)), spelling)
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """Every row, from the top of the file."""
+
+    def fetch(self, text: Sequence[int], numbers: Sequence[int]) -> dict[int, pa.ChunkedArray]:
+        chunks: dict[int, list[pa.Array]] = {at: [] for at in [*text, *numbers]}
+        rows = self._data_rows()
+        while batch := list(islice(rows, 1 + _BATCH_CELLS // self.width)):
+            for at, own in chunks.items():
+                own.append(pa.array([row[at] for row in batch], pa.string()))
+        return {at: pa.chunked_array(own, pa.string()) for at, own in chunks.items()}
+
+    def _data_rows(self) -> Iterator[Row]:
+        short = []
+        for number, row in enumerate(islice(self.rows(), self.start, None), self.first_row):
+            if len(row) != self.width:
+                if any(row[self.width :]) and self._is_dated(row, self.spelling):
+                    raise self._too_long(row)
+                if len(row) < min(self.row_length, self.width) and self._is_dated(
+                    row, self.spelling
+                ):
+                    short.append(number)
+                row = self._fitted(row)
+            yield row
+        if short:
+            self.warnings.append(
+                f"Row {short[0]} is shorter than the others ({len(short)} in all). "
+                "Its last cells were taken as blank: check that it is not cut off."
+            )
+
+    def _is_dated(self, row: Row, spelling: Spelling) -> bool:
+        return _has_date(row, self.date_column, spelling.date_format)
+
+    def _fitted(self, row: Row) -> Row:
+        return row[: self.width] + [""] * (self.width - len(row))
+
+    def _too_long(self, row: Row) -> InputError:
+        return InputError(
+            f"The row for {row[self.date_column]} has {len(row)} cells, but the header has "
+            f"{self.width}. A number that holds the separator needs quotes."
+        )
+
+
+def first_rows(rows: Iterable[Row]) -> list[Row]:
+    """Enough trimmed rows to reach past any preamble, but few of a very wide table."""
+    sample, cells = [], 0
+    for row in islice(rows, _SAMPLE_ROWS):
+        sample.append([cell.strip() for cell in row])
+        cells += len(row)
+        if cells > _SAMPLE_CELLS and sum(len(r) >= len(row) for r in sample) >= _LEAST_SAMPLE_ROWS:
+            break
+    return sample
+
+
+def date_columns(rows: Sequence[Row], date_format: str | None) -> Counter[int]:
+    """Each column's score as the home of the dates, over the last rows that may hold data."""
+    scores: Counter[int] = Counter()
+    records = (row for row in reversed(rows) if len(row) > 1 and any(map(is_number, row)))
+    judged = 0
+    for row in records:
+        # Dates stand near an edge of even the widest table.
+        edges = [at for at in range(len(row)) if min(at, len(row) - at) < 30]
+        spelt = [at for at in edges if is_date(row[at], date_format)]
+        counted = [at for at in edges if may_count_date(row[at])]
+        scores.update(2 * spelt + counted)
+        judged += bool(spelt or counted)
+        if judged == _DATED_ROWS_JUDGED:
+            break
+    return scores
+
+
+def _find_data(rows: Sequence[Row], date_format: str | None) -> tuple[int, int]:
+    """The column of the dates and the first row of the data."""
+    scores = date_columns(rows, date_format)
+    if not scores:
+        raise NoTable
+    column = scores.most_common(1)[0][0]
+    for start, row in enumerate(rows):
+        others = row[:column] + row[column + 1 :]
+        if _has_date(row, column, date_format) and any(map(is_number, others)):
+            while start and (
+                _has_date(rows[start - 1], column, date_format) or not any(rows[start - 1])
+            ):
+                start -= 1
+            return column, start
+    raise NoTable
+
+
+def _has_date(row: Row, column: int, date_format: str | None) -> bool:
+    cell = row[column].strip() if column < len(row) else ""
+    return may_count_date(cell) or is_date(cell, date_format)

@@ -1,0 +1,77 @@
+"""Spreadsheets."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from volcore.data import limits
+from volcore.data.tables.grid import Grid, NoTable, Row
+from volcore.data.tables.sources import Source
+from volcore.data.tables.table import Spelling
+from volcore.errors import InputError
+
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,9})(\d{1,9})"[^<>/]*>')
+
+
+class Sheet(Grid):
+    separator = "\t"
+
+    def __init__(self, cells: list[list[Any]], spelling: Spelling) -> None:
+        self.cells = cells
+        super().__init__(spelling)
+
+    def rows(self) -> Iterator[Row]:
+        return ([_text(cell) for cell in row] for row in self.cells)
+
+
+def open_sheet(source: Source, spelling: Spelling, name: str | None) -> Sheet:
+    """The sheet of that name, or else the first that holds a dated table."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    _check_extent(source)
+    try:
+        with source.open() as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        names = book.sheet_names
+        if name is not None and name not in names:
+            raise InputError(f"No sheet is named {name!r}. There are: {', '.join(names)}.")
+        for candidate in [name] if name else names:
+            with suppress(NoTable):
+                cells = book.get_sheet_by_name(candidate).to_python(skip_empty_area=False)
+                sheet = Sheet(cells, spelling)
+                if not name and candidate != names[-1]:
+                    sheet.warnings.append(f"Only sheet {candidate!r} was read (see --sheet).")
+                return sheet
+    except CalamineError as error:
+        raise InputError(f"The workbook cannot be read: {error}.") from error
+    raise NoTable
+
+
+def _check_extent(source: Source) -> None:
+    """A sheet loads as one block out to its farthest cell, so a stray cell can exhaust memory."""
+    if source.head(2) != b"PK":
+        return
+    with source.open() as stream, zipfile.ZipFile(stream) as archive:
+        for member in archive.namelist():
+            if "worksheets/" in member:
+                rows, letters = 0, set()
+                for cell in _FILLED_CELL.finditer(archive.read(member)):
+                    rows = max(rows, int(cell[2]))
+                    letters.add(cell[1])
+                limits.SHEET_CELLS.check(rows * max(map(_column_number, letters), default=0))
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _text(cell: Any) -> str:
+    """A cell as text. A true number gains an exponent, so that its point is never in doubt."""
+    if not isinstance(cell, float):
+        return str(cell)
+    if cell.is_integer():
+        return str(int(cell))
+    return repr(cell) if "e" in repr(cell) else f"{cell!r}e0"
