@@ -1,0 +1,147 @@
+"""The paper's two ways to train: one network for all series, or one for each."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from volcore.arrays import Floats
+from volcore.data.history import History
+from volcore.errors import InputError
+from volcore.models.cnn.network import (
+    Example,
+    Layer,
+    Network,
+    blank_layers,
+    network_inputs,
+    network_labels,
+)
+from volcore.models.cnn.recipe import Recipe
+from volcore.models.cnn.trained import INDIVIDUAL, JOINT, TrainedCnn
+from volcore.models.log_variance import BiasCorrection
+from volcore.models.target import Target
+
+if TYPE_CHECKING:
+    from volcore.models.cnn.training import Task
+
+VALIDATION_SHARE = 0.2  # of the training dates, on the forward target
+_GRID = 2.0**16  # standardised values are rounded, or training would amplify the last bit's noise
+_NO_SPREAD = 1e-9  # of the mean
+
+
+@dataclass(frozen=True)
+class _Cnn:
+    """`device` is `auto`, `cpu` or `cuda`. `progress=None` shows a bar only on a terminal."""
+
+    name: ClassVar[str]
+    recipe: Recipe = field(default_factory=Recipe)
+    seed: int = 0
+    device: str = "auto"
+    progress: bool | None = None
+
+    def days_needed(self, history: History, target: Target) -> int:
+        """The fewest rows that hold one whole window and its labels."""
+        warm_up = 0 if target.kind == "forward" else target.warm_up(history)
+        return warm_up + self.recipe.window + max(target.horizons)
+
+    def fit_pooled(self, histories: Sequence[History], target: Target) -> TrainedCnn:
+        from volcore.models.cnn.training import ATTEMPTS, train
+
+        usable = [h for h in histories if len(h) >= self.days_needed(h, target)]
+        if not usable:
+            raise InputError(
+                f"No series is long enough to train a CNN with a {self.recipe.window}-day window."
+            )
+        sets = {name: _TrainingSet(group, target) for name, group in self._groups(usable).items()}
+        varying = {name: data for name, data in sets.items() if data.spread}
+        tasks = [data.task(self.recipe.window) for data in varying.values()]
+        outcomes = train(tasks, self.recipe, self.seed, self.device, self.name, self.progress)
+        learnt = {name: outcome.layers for name, outcome in zip(varying, outcomes, strict=True)}
+        blank = blank_layers(self.recipe, len(target.horizons))  # gives a constant series' mean
+        networks = {
+            name: data.network(layers, self.recipe)
+            for name, data in sets.items()
+            if (layers := learnt.get(name, blank)) is not None
+        }
+        if not networks:
+            raise InputError(
+                f"The network died or diverged in all of {ATTEMPTS} attempts. "
+                "Try more filters, fewer layers or a lower learning rate."
+            )
+        until = max(history.dates[-1] for history in usable)
+        restarts = sum(outcome.restarts for outcome in outcomes)
+        return TrainedCnn(self.name, self.recipe, target, networks, until, self.seed, restarts)
+
+    def _groups(self, histories: Sequence[History]) -> Mapping[str, Sequence[History]]:
+        """The series that each network learns from."""
+        raise NotImplementedError
+
+
+class JointCnn(_Cnn):
+    """One network learns from every series, and forecasts any series, seen or not."""
+
+    name = JOINT
+
+    def _groups(self, histories: Sequence[History]) -> Mapping[str, Sequence[History]]:
+        return {JOINT: histories}
+
+
+class IndividualCnn(_Cnn):
+    """Each series has a network that learns from it alone. All train in one batched pass."""
+
+    name = INDIVIDUAL
+
+    def _groups(self, histories: Sequence[History]) -> Mapping[str, Sequence[History]]:
+        return {history.name: [history] for history in histories}
+
+
+class _TrainingSet:
+    """What one network learns from, and the scale that it learns on."""
+
+    def __init__(self, histories: Sequence[History], target: Target) -> None:
+        self._histories, self._target = histories, target
+        self._inputs = [network_inputs(history, target) for history in histories]
+        values = np.concatenate(self._inputs)
+        self.mean, spread = float(values.mean()), float(values.std())
+        self.spread = spread if spread > _NO_SPREAD * abs(self.mean) else 0.0
+
+    def task(self, window: int) -> Task:
+        """The paper trains on every window. Daily variance is so noisy that this would overfit,
+        so on `forward` the last dates are kept back to say when to stop.
+        """
+        from volcore.models.cnn.training import Task
+
+        examples = [
+            (self._standard(inputs), self._standard(network_labels(history, self._target)))
+            for inputs, history in zip(self._inputs, self._histories, strict=True)
+        ]
+        if self._target.kind != "forward":
+            return Task(examples)
+        ahead = max(self._target.horizons)
+        origins = np.concatenate([h.dates[window - 1 : -ahead] for h in self._histories])
+        last_trained = np.sort(origins)[int((1 - VALIDATION_SHARE) * (len(origins) - 1))]
+        training: list[Example] = []
+        validation: list[Example] = []
+        for history, (inputs, labels) in zip(self._histories, examples, strict=True):
+            rows = history.rows_through(last_trained)
+            if rows >= window:
+                training.append((inputs[:rows], labels[:rows]))
+            if rows < len(history):
+                start = max(rows - window + 1, 0)
+                validation.append((inputs[start:], labels[start:]))
+        return Task(training, validation)
+
+    def _standard(self, values: Floats) -> Floats:
+        return np.round((values - self.mean) / self.spread * _GRID) / _GRID
+
+    def network(self, layers: Sequence[Layer], recipe: Recipe) -> Network:
+        network = Network(layers, recipe.dilations, self.mean, self.spread)
+        if self._target.kind != "forward":
+            return network
+        whole = slice(recipe.window - 1, None)
+        predicted = np.concatenate([network.predict(inputs)[whole] for inputs in self._inputs])
+        outcomes = np.concatenate([self._target.outcomes(h)[whole] for h in self._histories])
+        return replace(network, correction=BiasCorrection.fit(predicted, outcomes))

@@ -1,0 +1,90 @@
+"""The squared error's gradient for a plain `CausalStack`, without autograd.
+
+For a few hundred weights, most of autograd's time goes on its graph and on the zero-filled copies
+that undo each slice. Here every buffer and view is made once, and a step is arithmetic alone.
+"""
+
+import torch
+from torch import Tensor
+
+from volcore.models.cnn.layers import CausalConv, CausalStack
+from volcore.models.cnn.segments import Batch
+
+_relu_backward = torch.ops.aten.threshold_backward.grad_input
+
+
+class Backpropagation:
+    """For steps of `days` × `segments` windows. Use it with autograd off.
+
+    `weights` is the stack's own storage as one vector, and `gradient` that of every `.grad`, so
+    that an optimiser has a single tensor to update.
+    """
+
+    def __init__(self, stack: CausalStack, days: int, segments: int) -> None:
+        parameters = list(stack.parameters())
+        self.weights = torch.nn.utils.parameters_to_vector(parameters)
+        torch.nn.utils.vector_to_parameters(self.weights, parameters)
+        self.gradient = torch.zeros_like(self.weights)
+        pieces = self.gradient.split([parameter.numel() for parameter in parameters])
+        for parameter, piece in zip(parameters, pieces, strict=True):
+            parameter.grad = piece.view_as(parameter)
+
+        _, networks, _, channels = stack.hidden[0].weight.shape
+        self._inputs = self.weights.new_empty(networks, channels, days + stack.reach, segments)
+        self._layers: list[_Layer] = []
+        signal, error = self._inputs.flatten(2), None
+        for conv in [*stack.hidden, stack.output]:
+            self._layers.append(_Layer(conv, signal, error, segments))
+            signal, error = self._layers[-1].outputs, self._layers[-1].error
+        self._outputs = signal.unflatten(2, (days, segments))
+        self._error = self._layers[-1].error.view_as(self._outputs)
+        self._scale = 2 / self._outputs[0].numel()
+
+    def run(self, batch: Batch) -> None:
+        """Set the gradient of each network's masked squared error, averaged over the batch."""
+        *hidden, output = self._layers
+        self._inputs.copy_(batch.inputs)
+        for layer in hidden:
+            layer.forward().relu_()
+        output.forward()
+        torch.sub(self._outputs, batch.labels, out=self._error).mul_(batch.mask).mul_(self._scale)
+        output.backward()
+        for layer in reversed(hidden):
+            _relu_backward(layer.error, layer.outputs, 0, grad_input=layer.error)
+            layer.backward()
+
+
+class _Layer:
+    """`error` is the loss's derivative by `outputs`, and `input_error` the layer below's."""
+
+    def __init__(
+        self, conv: CausalConv, inputs: Tensor, input_error: Tensor | None, segments: int
+    ) -> None:
+        taps, networks, channels, _ = conv.weight.shape
+        length = inputs.shape[2] - conv.reach * segments
+        starts = [tap * conv.dilation * segments for tap in range(taps)]
+        lagged = [inputs.narrow(2, start, length) for start in starts]
+        self.outputs, self.error = inputs.new_empty(2, networks, channels, length)
+        self._bias, self._bias_gradient = conv.bias.data, conv.bias.grad
+        self._products = list(zip(conv.weight.data, lagged, strict=True))
+        self._weight_gradients = list(zip((x.mT for x in lagged), conv.weight.grad, strict=True))
+        self._input_error = input_error
+        if input_error is not None:
+            self._share = inputs.new_empty(lagged[0].shape)
+            spans = [input_error.narrow(2, start, length) for start in starts]
+            self._shares = list(zip(conv.weight.data.mT, spans, strict=True))
+
+    def forward(self) -> Tensor:
+        self.outputs.copy_(self._bias)
+        for weight, lagged in self._products:
+            self.outputs.baddbmm_(weight, lagged)
+        return self.outputs
+
+    def backward(self) -> None:
+        torch.sum(self.error, 2, keepdim=True, out=self._bias_gradient)
+        for lagged, gradient in self._weight_gradients:
+            torch.bmm(self.error, lagged, out=gradient)
+        if self._input_error is not None:
+            self._input_error.zero_()
+            for weight, span in self._shares:  # a product into a strided span would be slower
+                span.add_(torch.bmm(weight, self.error, out=self._share))

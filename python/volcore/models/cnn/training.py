@@ -1,0 +1,137 @@
+"""Training any number of independent networks in one batched pass."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from volcore.models.cnn.gradient import Backpropagation
+from volcore.models.cnn.layers import CausalStack, one_thread, pick_device
+from volcore.models.cnn.network import Example, Layer
+from volcore.models.cnn.optimisers import OPTIMISERS
+from volcore.models.cnn.recipe import Recipe
+from volcore.models.cnn.segments import Batch, Segments, batch_shape
+
+ATTEMPTS = 5
+PATIENCE = 15  # epochs without a better validation loss
+_PROBE_SEGMENTS = 32
+_VALIDATION_SEGMENTS = 512
+_VALIDATION_DAYS = 128
+
+
+@dataclass(frozen=True)
+class Task:
+    """What one network learns from. With `validation`, it keeps its best epoch and stops early."""
+
+    training: Sequence[Example]
+    validation: Sequence[Example] = ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`layers` is None if the network died at every attempt."""
+
+    layers: list[Layer] | None
+    restarts: int
+
+
+def train(
+    tasks: Sequence[Task], recipe: Recipe, seed: int, device: str, label: str, progress: bool | None
+) -> list[Outcome]:
+    """One network per task. One that dies on its training data starts again with new weights."""
+    outcomes = [Outcome(None, 0)] * len(tasks)
+    pending = list(range(len(tasks)))
+    for attempt in range(ATTEMPTS):
+        if not pending:
+            break
+        rng = np.random.default_rng([seed, attempt])
+        epochs = tqdm(
+            range(recipe.epochs),
+            f"{label}, restart {attempt}" if attempt else label,
+            unit="epoch",
+            leave=False,
+            mininterval=1,
+            disable=None if progress is None else not progress,
+        )
+        with epochs, one_thread(), torch.inference_mode():
+            trainer = Trainer([tasks[i] for i in pending], recipe, rng, pick_device(device))
+            for number, layers in zip(pending, trainer.run(epochs), strict=True):
+                outcomes[number] = Outcome(layers, attempt)
+        pending = [number for number in pending if outcomes[number].layers is None]
+    return outcomes
+
+
+class Trainer:
+    """One attempt at all `tasks`, with the data resident on `device`. Use it with autograd off."""
+
+    def __init__(
+        self, tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generator, device: torch.device
+    ) -> None:
+        window, horizons = recipe.window, tasks[0].training[0][1].shape[1]
+        windows = max(sum(len(x) - window + 1 for x, _ in task.training) for task in tasks)
+        days, self._per_step = batch_shape(windows)
+        self._rng = rng
+        self._segments = Segments.cut([t.training for t in tasks], window, horizons, days, device)
+        self._probe = self._segments.spread(_PROBE_SEGMENTS)
+        self._validation = Segments.cut(
+            [task.validation for task in tasks], window, horizons, _VALIDATION_DAYS, device
+        ).spread(_VALIDATION_SEGMENTS)
+        self._stack = CausalStack(
+            1, recipe.filters, horizons, recipe.dilations, rng, networks=len(tasks)
+        ).to(device)
+        self._backpropagation = Backpropagation(self._stack, days, self._per_step)
+        self._weights = self._backpropagation.weights
+        self._step = OPTIMISERS[recipe.optimiser](
+            self._weights, self._backpropagation.gradient, recipe.learning_rate
+        )
+
+    def epoch(self) -> Tensor:
+        """Learn from each window once. Gives the mean weights, free of the last steps' jitter."""
+        epoch = self._segments.shuffled(self._rng, self._per_step)
+        total = torch.zeros_like(self._weights)
+        for step in zip(*epoch, strict=True):
+            self._backpropagation.run(Batch(*step))
+            self._step()
+            total += self._weights
+        return total / len(epoch.inputs)
+
+    def run(self, epochs: Iterable[int]) -> list[list[Layer] | None]:
+        """Each network's layers after its last or best epoch, or None if it is dead."""
+        networks = len(self._segments.owned)
+        kept: list[list[Layer] | None] = [None] * networks
+        best, best_epoch = np.full(networks, np.inf), np.zeros(networks)
+        for epoch in epochs:
+            mean, latest = self.epoch(), self._weights.clone()
+            self._weights.copy_(mean)
+            alive = self._alive()
+            loss = self._loss(self._validation)  # 0 with no validation, so the last epoch wins
+            learning = epoch - best_epoch <= PATIENCE
+            improved = learning & alive & (loss <= best)
+            best[improved], best_epoch[improved] = loss[improved], epoch
+            layers = self._layers()
+            for network in np.flatnonzero(improved):
+                kept[network] = [(w[:, network], b[network, :, 0]) for w, b in layers]
+            for network in np.flatnonzero(learning & ~alive):
+                kept[network] = None
+            self._weights.copy_(latest)
+            if not (learning & alive).any():
+                break
+        return kept
+
+    def _alive(self) -> np.ndarray:
+        """A dead network gives one value whatever it is shown, or no number at all."""
+        outputs, shown = self._stack(self._probe.inputs)[:, 0], self._probe.mask[:, 0] > 0
+        highest = outputs.where(shown, -torch.inf).amax((1, 2))
+        spread = highest - outputs.where(shown, torch.inf).amin((1, 2))
+        return (spread.isfinite() & (spread > 1e-5)).cpu().numpy()
+
+    def _loss(self, batch: Batch) -> np.ndarray:
+        errors = (self._stack(batch.inputs) - batch.labels) * batch.mask
+        return errors.square().sum((1, 2, 3)).cpu().numpy()
+
+    def _layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        convs = [*self._stack.hidden, self._stack.output]
+        return [(c.weight.cpu().numpy().copy(), c.bias.cpu().numpy().copy()) for c in convs]
