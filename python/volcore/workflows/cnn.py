@@ -1,0 +1,254 @@
+"""The CNN study: next-day forecasts of trailing volatility, on series held out of training."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from volcore.data.atomic import staged
+from volcore.data.frames import as_panel
+from volcore.data.history import History
+from volcore.data.markets import load_market
+from volcore.errors import InputError
+from volcore.evaluation.holdout import PAPER_STOCKS, Holdout, hold_out
+from volcore.evaluation.scores import TRAIN_SHARE, average_scores, series_scores, split_by_date
+from volcore.evaluation.tasks import Jobs
+from volcore.evaluation.walk_forward import FailedFit, Schedule, walk_forward
+from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
+from volcore.models.cnn import IndividualCnn, JointCnn, Recipe, TrainedCnn, load
+from volcore.models.cnn.trained import INDIVIDUAL, JOINT
+from volcore.models.protocol import Model
+from volcore.models.target import Target
+from volcore.report.cnn import score_heat_maps
+from volcore.report.document import Document, Table
+from volcore.workflows.result import Result
+
+_LEAST_WINDOWS = 32  # that a tested series must have before the split
+
+
+@dataclass(frozen=True)
+class _Run:
+    """What a row of the table may learn from, and how."""
+
+    series: Holdout
+    schedule: Schedule
+    target: Target
+    recipe: Recipe
+    seed: int
+    device: str
+    progress: bool | None
+
+    def training(self, histories: Sequence[History]) -> list[History]:
+        return [self.schedule.training(history, 0) for history in histories]
+
+
+def _individual(run: _Run) -> Model:
+    cnn = IndividualCnn(run.recipe, run.seed, run.device, run.progress)
+    return cnn.fit_pooled(run.training(run.series.tested), run.target)
+
+
+def _joint(run: _Run) -> Model:
+    cnn = JointCnn(run.recipe, run.seed, run.device, run.progress)
+    return cnn.fit_pooled(run.training(run.series.others), run.target)
+
+
+def _arima(_: _Run) -> Model:
+    from volcore.models.arima import Arima
+
+    return Arima()
+
+
+#: Every row of the table but the baselines. Mode `all` runs them in this order.
+_ROWS: dict[str, Callable[[_Run], Model]] = {
+    INDIVIDUAL: _individual,
+    "arima": _arima,
+    JOINT: _joint,
+}
+_MODES = {"individual": [INDIVIDUAL], "joint": [JOINT], "all": list(_ROWS)}
+
+
+def cnn_study(
+    data: Any = None,
+    mode: str | None = None,
+    holdout: str | Sequence[str] | None = None,
+    *,
+    model: str | Path | TrainedCnn | None = None,
+    save: str | Path | None = None,
+    vol_window: int | None = None,
+    train_share: float = TRAIN_SHARE,
+    seed: int = 0,
+    device: str = "auto",
+    jobs: Jobs = None,
+    progress: bool | None = None,
+    **recipe: Any,
+) -> CnnStudy:
+    """Train on the first `train_share` of the dates, and test on the `holdout` series' rest.
+
+    `data` defaults to the bundled stocks. `mode` is `joint` (the default), `individual` or `all`.
+    `recipe` takes `depth`, `filters`, `window`, `optimiser`, `learning_rate` and `epochs`, and
+    `vol_window` is the volatility's own window, 21 by default. A saved `model` is scored as it is,
+    in place of training that row. `save` names a file for the result's `model`.
+    """
+    if mode is not None and mode not in _MODES:
+        raise InputError(f"The mode must be one of {', '.join(_MODES)}, not {mode!r}.")
+    saved = load(model) if isinstance(model, str | Path) else model
+    mode = mode or ("individual" if saved and saved.name == INDIVIDUAL else "joint")
+    target = Target("rolling", window=vol_window or (saved.target if saved else Target()).window)
+    ready: dict[str, Model] = {saved.name: saved.aimed_at(target)} if saved else {}
+    rows = list(dict.fromkeys([*_MODES[mode], *ready]))
+    if saved and recipe and len(rows) == 1:
+        raise InputError(f"A saved model is not trained again, so drop {', '.join(recipe)}.")
+    chosen = Recipe(**recipe) if recipe or not saved else saved.recipe
+
+    panel = load_market("stocks") if data is None else as_panel(data)
+    histories = panel.histories()
+    schedule = split_by_date(histories, train_share, target.window + chosen.window + _LEAST_WINDOWS)
+    needs_others = JOINT in rows and JOINT not in ready
+    if isinstance(holdout, str):
+        holdout = [holdout]
+    elif holdout is None and saved and saved.name == INDIVIDUAL:
+        holdout = [name for name in saved.networks if name in panel.names] or list(saved.networks)
+    elif holdout is None and not needs_others and len(histories) <= len(PAPER_STOCKS):
+        holdout = panel.names
+    series = hold_out(histories, schedule, holdout)
+    if needs_others and not series.others:
+        raise InputError(
+            "The joint model learns from the series that are not held out, and none is left. "
+            "Give more series, or use the mode individual."
+        )
+    if saved and saved.trained_until >= max(history.dates[-2] for history in series.tested):
+        raise InputError(
+            f"The model was trained up to {saved.trained_until}, which leaves no day to test it on."
+        )
+
+    if save:
+        with staged(Path(save).parent):  # refuses a folder that cannot be written, before training
+            pass
+
+    run = _Run(series, schedule, target, chosen, seed, device, progress)
+    models = [ready.get(row) or _ROWS[row](run) for row in rows]
+    baselines = [NO_CHANGE] if panel.kind == "volatility" else [NO_CHANGE, KNOWN_RETURNS]
+    walked = walk_forward([*models, *baselines], series.tested, target, schedule, jobs)
+    settings = {
+        "mode": mode,
+        "source": panel.source,
+        "holdout": [history.name for history in series.tested],
+        "training_series": len(series.others) if needs_others else 0,
+        "split": schedule.cutoffs[0],
+        "train_share": train_share,
+        "vol_window": None if panel.kind == "volatility" else target.window,
+        "saved_model": saved and saved.name,
+        "device": device,
+        "seed": seed,
+        **asdict(chosen),
+    }
+    trained = {model.name: model for model in models if isinstance(model, TrainedCnn)}
+    scores = series_scores(walked.forecasts)
+    study = CnnStudy(walked.forecasts, scores, trained, walked.failed_fits, series.unfit, settings)
+    if save:
+        study.model.save(save)
+    return study
+
+
+@dataclass(frozen=True, repr=False)
+class CnnStudy(Result):
+    """`scores` is by series and model, and `table` its average. `models` holds the CNNs by name."""
+
+    forecasts: pd.DataFrame
+    scores: pd.DataFrame
+    models: Mapping[str, TrainedCnn]
+    failed_fits: Sequence[FailedFit]
+    untested: Mapping[str, str]
+    settings: Mapping[str, Any]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return average_scores(self.scores)
+
+    @property
+    def model(self) -> TrainedCnn:
+        """The joint model if the study has one, else the individual one."""
+        return self.models.get(JOINT) or self.models[INDIVIDUAL]
+
+    def tables(self) -> Mapping[str, pd.DataFrame]:
+        return {"forecasts": self.forecasts, "scores": self.scores}
+
+    def failures(self) -> Mapping[str, str]:
+        return self.untested
+
+    def facts(self) -> Mapping[str, Any]:
+        return {
+            "table": self.table,
+            "scores": self.scores,
+            "verdict": self._verdict(),
+            "restarts": {name: model.restarts for name, model in self.models.items()},
+            "failed_fits": self.failed_fits,
+            "settings": self.settings,
+        }
+
+    def document(self) -> Document:
+        window = self.settings["vol_window"]
+        headings = {"rmse": "RMSE", "smape": "SMAPE %", "f1": "F1"}
+        table = Table(
+            self.table.rename(columns=headings),
+            {"RMSE": ".4f", "SMAPE %": ".2f", "accuracy": ".3f", "F1": ".3f"},
+            "Mean over the tested series; RMSE in annualised decimal volatility",
+        )
+        baseline = window and (
+            f"known-returns is the baseline that matters: {window - 1} of the {window} returns in "
+            "tomorrow's value are known today."
+        )
+        return Document(
+            f"CNN study: tomorrow's {f'{window}-day ' if window else ''}volatility",
+            [self._design(), table, baseline or "", "\n".join(self._mishaps())],
+            self._verdict(),
+            score_heat_maps(self.scores),
+        )
+
+    def _design(self) -> str:
+        settings, names = self.settings, self.settings["holdout"]
+        listed = ", ".join(names) if len(names) <= 2 * len(PAPER_STOCKS) else f"{len(names)} series"
+        until = max(settings["split"], *(model.trained_until for model in self.models.values()))
+        last = self.forecasts["origin"].max()
+        lines = [f"Tested on {listed}, from {until} to {last:%Y-%m-%d}."]
+        for name, model in self.models.items():
+            recipe = model.recipe
+            if name == settings["saved_model"]:
+                source = "was trained earlier, on data"
+            elif name == JOINT:
+                source = f"learnt from the other {settings['training_series']} series"
+            else:
+                source = "learnt from each tested series alone,"
+            lines.append(
+                f"{name} {source} up to {model.trained_until} ({recipe.depth} × {recipe.filters} "
+                f"filters, {recipe.epochs} epochs)."
+            )
+        return "\n".join(lines)
+
+    def _mishaps(self) -> list[str]:
+        restarts = [
+            f"{name}: a network died in training and was restarted ({model.restarts} in all)."
+            for name, model in self.models.items()
+            if model.restarts
+        ]
+        return restarts + [
+            f"{fit.model} fell back to no change on {fit.series}: {fit.reason}"
+            for fit in self.failed_fits
+        ]
+
+    def _verdict(self) -> str:
+        rmse = self.table.set_index("model")["rmse"]
+        baselines = [name for name in (NO_CHANGE.name, KNOWN_RETURNS.name) if name in rmse]
+        best = rmse.drop(baselines).idxmin()
+        return f"{best} has an RMSE {' and '.join(_against(rmse, best, b) for b in baselines)}."
+
+
+def _against(rmse: pd.Series, model: str, baseline: str) -> str:
+    if not rmse[baseline] or rmse[model] == rmse[baseline]:
+        return f"no better than {baseline}"
+    gap = rmse[model] / rmse[baseline] - 1
+    return f"{abs(gap):.1%} {'better' if gap < 0 else 'worse'} than {baseline}"
