@@ -1,0 +1,1 @@
+"""Sparse Bayesian kernel regression: NPRVM, its Laplacian relative and the classic RVM."""
