@@ -1,8 +1,9 @@
 """The engine for the NPRVM study's protocol: train, validate, test, and shift by the test span."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -44,30 +45,39 @@ class SlidingWindows:
             windows.append(Window(start, cutoff, cutoff, stop))
         return windows
 
-    def origins(self, history: History, target: Target) -> Integers:
-        """The row of each window × day in `Candidates`. The last window's may pass the end."""
+    def validation_origins(self, history: History, target: Target) -> Integers:
+        """The row of each window × validation day."""
         cutoffs = np.array([window.cutoff for window in self.windows(history, target)])
-        return cutoffs[:, None] + np.arange(self.validation + self.test)
+        return cutoffs[:, None] + np.arange(self.validation)
+
+    def test_origins(self, history: History, target: Target) -> Integers:
+        return np.arange(self.first_test_origin(history, target), len(history))
 
 
 def forecast_candidates(
-    families: Sequence[Family],
+    models: Mapping[str, Sequence[Family]],
     history: History,
     target: Target,
     spans: SlidingWindows,
     jobs: Jobs = None,
-) -> list[Candidates]:
-    """Each family's forecasts for the validation and test days of every window."""
+) -> dict[str, Candidates]:
+    """Forecasts for the validation and test days of every window, by each model's families."""
     windows = spans.windows(history, target)
-    runs = [windows[i : i + WINDOWS_PER_TASK] for i in range(0, len(windows), WINDOWS_PER_TASK)]
     days = spans.validation + spans.test
-    tasks = [
-        partial(_forecast_run, family, history[: run[-1].stop], target, run, days)
-        for family in families
-        for run in runs
-    ]
-    parts = run_tasks(tasks, jobs)
-    return [_joined(parts[i : i + len(runs)]) for i in range(0, len(parts), len(runs))]
+    results, tasks, places = {}, [], []
+    for name, families in models.items():
+        edges = [0, *accumulate(len(family.labels) for family in families)]
+        results[name] = Candidates.blank(windows, edges[-1], days)
+        for family, columns in zip(families, pairwise(edges), strict=True):
+            for first in range(0, len(windows), WINDOWS_PER_TASK):
+                run = windows[first : first + WINDOWS_PER_TASK]
+                known = history[: run[-1].stop]
+                tasks.append(partial(_forecast_run, family, known, target, run, days))
+                places.append((name, (slice(first, first + len(run)), slice(*columns))))
+    for (name, place), part in zip(places, run_tasks(tasks, jobs), strict=True):
+        results[name].forecasts[place] = part.forecasts
+        results[name].sizes[place] = part.sizes
+    return results
 
 
 def _forecast_run(
@@ -76,10 +86,3 @@ def _forecast_run(
     candidates = Candidates.blank(windows, len(family.labels), days)
     family.forecast_windows(history, target, windows, candidates)
     return candidates
-
-
-def _joined(parts: Sequence[Candidates]) -> Candidates:
-    return Candidates(
-        np.concatenate([part.forecasts for part in parts]),
-        np.concatenate([part.sizes for part in parts]),
-    )
