@@ -5,7 +5,7 @@ The file's only metadata entry, `volcore`, is a JSON object:
 - `format`: the version of this layout and of the meaning of every kind's settings and arrays;
 - `kind`: which model reads the file;
 - `settings`: that model's own record;
-- `crc32`: of the arrays' little-endian bytes, in the order of their sorted names;
+- `crc32`: of `json.dumps([kind, settings])`, then the arrays' bytes in the order of their names;
 - `written_by`: the release that wrote it, for people only.
 
 Every release reads all earlier formats. Raise `FORMAT` whenever an older release would misread a
@@ -49,7 +49,7 @@ def write_model(model: StoredModel, path: str | Path) -> None:
         "format": FORMAT,
         "kind": model.kind,
         "settings": model.settings,
-        "crc32": _checksum(arrays),
+        "crc32": _checksum(model),
         "written_by": __version__,
     }
     content = safetensors.numpy.save(arrays, {_ENTRY: json.dumps(header, allow_nan=False)})
@@ -71,9 +71,10 @@ def read_model(path: str | Path) -> StoredModel:
                 f"{FORMAT}. Upgrade volcore."
             )
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if _checksum(arrays) != header["crc32"]:
-            raise ValueError("the weights do not match their checksum")
-        return StoredModel(str(header["kind"]), dict(header["settings"]), arrays)
+        model = StoredModel(str(header["kind"]), dict(header["settings"]), arrays)
+        if _checksum(model) != header["crc32"]:
+            raise ValueError("the contents do not match their checksum")
+        return model
 
 
 @contextmanager
@@ -90,8 +91,8 @@ def refusing_damage(path: str | Path) -> Iterator[None]:
         raise InputError(f"{path} is damaged, or is not a volcore model ({cause}).") from error
 
 
-def _checksum(arrays: Mapping[str, np.ndarray]) -> int:
-    checksum = 0
-    for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].tobytes(), checksum)
+def _checksum(model: StoredModel) -> int:
+    checksum = zlib.crc32(json.dumps([model.kind, model.settings]).encode())
+    for name in sorted(model.arrays):
+        checksum = zlib.crc32(model.arrays[name].tobytes(), checksum)
     return checksum

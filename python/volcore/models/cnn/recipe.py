@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Integral
 
 from volcore.errors import InputError
 
@@ -30,6 +31,10 @@ class Recipe:
             raise InputError(
                 f"The optimiser must be one of {', '.join(LEARNING_RATES)}, not {self.optimiser!r}."
             )
+        for name in ("window", *_MOST):
+            if not isinstance(value := getattr(self, name), Integral):
+                raise InputError(f"{name} must be a whole number, not {value!r}.")
+            object.__setattr__(self, name, int(value))
         if self.window and not 2 <= self.window <= 2 ** _MOST["depth"]:
             raise InputError(
                 f"The window must be from 2 to {2 ** _MOST['depth']} days, not {self.window}."
