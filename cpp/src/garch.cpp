@@ -109,7 +109,7 @@ class Likelihood {
     drive_.values().array() = c[0] + c[1] * terms_.col(0).array();
     for (Index j = 1; j < terms_.cols(); ++j) drive_.values() += c[j + 1] * terms_.col(j);
     drive_[0] += beta * start_variance_;
-    const InverseFilter recursion(Eigen::Vector2d(1, -beta));
+    const InverseFilter recursion(SmallVector{{1, -beta}});
     recursion.forward(drive_, variance_, 0, days_);
 
     const double value =

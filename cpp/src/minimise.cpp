@@ -109,8 +109,9 @@ Minimum minimise(const Objective& objective, const SmallVector& start, const Box
   if (start.size() == 0 || std::isinf(here.value))
     return {here.point, here.value, std::isfinite(here.value)};
 
-  SmallMatrix curvature = measured_curvature(objective, here, box);
-  bool fresh = true;
+  bool fresh = options.curvature <= 0;  // measured at this very point
+  SmallMatrix curvature = options.curvature * SmallMatrix::Identity(start.size(), start.size());
+  if (fresh) curvature = measured_curvature(objective, here, box);
   for (int iteration = 0; iteration < options.max_iterations; ++iteration) {
     const SmallVector step = bounded_step(here, curvature, box);
     if (std::abs(here.gradient.dot(step)) < options.tolerance)
@@ -122,6 +123,16 @@ Minimum minimise(const Objective& objective, const SmallVector& start, const Box
     fresh = !moved;
   }
   return {here.point, here.value, false};
+}
+
+Minimum best_minimum(const Objective& objective, const std::vector<SmallVector>& starts,
+                     const Box& box, const MinimiseOptions& options) {
+  Minimum best = minimise(objective, starts.at(0), box, options);
+  for (size_t k = 1; k < starts.size(); ++k) {
+    const Minimum found = minimise(objective, starts[k], box, options);
+    if (found.value < best.value) best = found;
+  }
+  return best;
 }
 
 }  // namespace volcore

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "volcore/types.hpp"
 
@@ -24,6 +25,7 @@ struct MinimiseOptions {
   double tolerance = 1e-6;  ///< stop once a step promises a smaller fall than this
   double max_step = 0.5;    ///< in any one coordinate
   int max_iterations = 200;
+  double curvature = 0;  ///< the first Hessian is this diagonal; 0 to measure it instead
 };
 
 struct Minimum {
@@ -32,9 +34,13 @@ struct Minimum {
   bool converged;
 };
 
-/// A local minimum within `box`, by BFGS from a Hessian measured at `start`. Each step minimises
-/// the quadratic model within the box, so a minimum on a bound is reached exactly.
+/// A local minimum within `box`, by BFGS. Each step follows the quadratic model within the box, so
+/// a minimum on a bound is reached exactly.
 Minimum minimise(const Objective& objective, const SmallVector& start, const Box& box,
                  const MinimiseOptions& options);
+
+/// The lowest of the results from each of `starts`; on a tie, the first.
+Minimum best_minimum(const Objective& objective, const std::vector<SmallVector>& starts,
+                     const Box& box, const MinimiseOptions& options);
 
 }  // namespace volcore

@@ -1,11 +1,12 @@
-"""Checks on what a user hands to `fit_garch` or `select_arima` and to their results."""
+"""What `fit_garch` and `select_arima` take from a user, and how their forecasts go back."""
 
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from volcore.arrays import Flags, Floats
+from volcore.arrays import Flags, Floats, Integers
 from volcore.data.labels import as_columns
 from volcore.errors import InputError
 
@@ -26,8 +27,15 @@ def one_series(data: Any) -> tuple[Floats, Flags]:
     return values, present
 
 
-def steps_through(last: int) -> np.ndarray:
+def steps_through(last: int) -> Integers:
     """1 … `last`."""
     if not isinstance(last, Integral) or not 1 <= last <= _MAX_STEPS:
         raise InputError(f"The horizon must be a whole number from 1 to {_MAX_STEPS:,}: {last!r}.")
     return np.arange(1, last + 1)
+
+
+def by_horizon(values: Floats, name: str, labelled: bool) -> Any:
+    """Values for horizons 1, 2, …, as a Series if the user's data had labels."""
+    if not labelled:
+        return values
+    return pd.Series(values, pd.RangeIndex(1, len(values) + 1, name="horizon"), name=name)

@@ -13,7 +13,7 @@ from volcore.data.labels import in_time_order, labelled_like
 from volcore.errors import InputError
 from volcore.models.garch.inputs import aligned, variance_terms
 from volcore.models.garch.process import Parameters, Reversion
-from volcore.models.samples import one_series, steps_through
+from volcore.models.samples import by_horizon, one_series, steps_through
 
 ModelName = Literal["garch", "gjr"]
 Distribution = Literal["normal", "t"]
@@ -91,10 +91,8 @@ class GarchFit:
         """The forward volatility over the next 1 … `horizon` days; by horizon for pandas data."""
         horizons = steps_through(horizon)
         variance = self._reversion.mean_variance(self._next_variances[-1:], horizons)[0]
-        if isinstance(self._data, pd.Series | pd.DataFrame):
-            index = pd.Index(horizons, name="horizon")
-            return pd.Series(self._annualised(variance), index, name="forecast")
-        return self._annualised(variance)
+        labelled = isinstance(self._data, pd.Series | pd.DataFrame)
+        return by_horizon(self._annualised(variance), "forecast", labelled)
 
     def summary(self) -> str:
         shocks = "Student-t" if self.distribution == "t" else "normal"

@@ -25,7 +25,7 @@ def variance_terms(columns: Mapping[str, Floats], days: int) -> Floats:
     begun = 0
     for term, (name, column) in zip(terms.T, columns.items(), strict=True):
         latest = np.maximum.accumulate(np.where(np.isnan(column), -1, np.arange(days)))
-        begun = max(begun, np.count_nonzero(latest < 0))
+        begun = max(begun, int((latest < 0).sum()))
         term[:] = column[latest] if name == "realised_variance" else column[latest] ** 2
         if np.isinf(term).any() or (term < 0).any():
             raise InputError(f"The input {name!r} holds an infinite value or a negative variance.")
