@@ -20,6 +20,7 @@ from volcore.evaluation.tasks import Jobs
 from volcore.evaluation.walk_forward import FailedFit, Schedule, walk_forward
 from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
 from volcore.models.cnn import IndividualCnn, JointCnn, Recipe, TrainedCnn, load
+from volcore.models.cnn.forecasters import days_needed
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT
 from volcore.models.protocol import Model
 from volcore.models.target import Target
@@ -27,7 +28,6 @@ from volcore.report.cnn import score_heat_maps
 from volcore.report.document import Document, Table
 from volcore.workflows.result import Result
 
-_LEAST_WINDOWS = 32  # that a tested series must have before the split
 
 
 @dataclass(frozen=True)
@@ -106,15 +106,11 @@ def cnn_study(
 
     panel = load_market("stocks") if data is None else as_panel(data)
     histories = panel.histories()
-    schedule = split_by_date(histories, train_share, target.window + chosen.window + _LEAST_WINDOWS)
+    schedule = split_by_date(histories, train_share, days_needed(histories[0], target, chosen))
     needs_others = JOINT in rows and JOINT not in ready
-    if isinstance(holdout, str):
-        holdout = [holdout]
-    elif holdout is None and saved and saved.name == INDIVIDUAL:
-        holdout = [name for name in saved.networks if name in panel.names] or list(saved.networks)
-    elif holdout is None and not needs_others and len(histories) <= len(PAPER_STOCKS):
-        holdout = panel.names
-    series = hold_out(histories, schedule, holdout)
+    if holdout is None:
+        holdout = _obvious_holdout(panel.names, saved, needs_others)
+    series = hold_out(histories, schedule, [holdout] if isinstance(holdout, str) else holdout)
     if needs_others and not series.others:
         raise InputError(
             "The joint model learns from the series that are not held out, and none is left. "
@@ -133,11 +129,12 @@ def cnn_study(
     models = [ready.get(row) or _ROWS[row](run) for row in rows]
     baselines = [NO_CHANGE] if panel.kind == "volatility" else [NO_CHANGE, KNOWN_RETURNS]
     walked = walk_forward([*models, *baselines], series.tested, target, schedule, jobs)
+    trained = {model.name: model for model in models if isinstance(model, TrainedCnn)}
     settings = {
         "mode": mode,
         "source": panel.source,
         "holdout": [history.name for history in series.tested],
-        "training_series": len(series.others) if needs_others else 0,
+        "training_series": len(trained[JOINT].trained_on) if JOINT in trained else 0,
         "split": schedule.cutoffs[0],
         "train_share": train_share,
         "vol_window": None if panel.kind == "volatility" else target.window,
@@ -146,12 +143,22 @@ def cnn_study(
         "seed": seed,
         **asdict(chosen),
     }
-    trained = {model.name: model for model in models if isinstance(model, TrainedCnn)}
     scores = series_scores(walked.forecasts)
     study = CnnStudy(walked.forecasts, scores, trained, walked.failed_fits, series.unfit, settings)
     if save:
         study.model.save(save)
     return study
+
+
+def _obvious_holdout(
+    names: list[str], saved: TrainedCnn | None, needs_others: bool
+) -> list[str] | None:
+    """The series that a saved model is for, or all of a few. None leaves it to `hold_out`."""
+    if saved and saved.name == INDIVIDUAL:
+        return [name for name in saved.networks if name in names] or list(saved.networks)
+    if saved:
+        return [name for name in names if name not in saved.trained_on] or names
+    return names if len(names) <= len(PAPER_STOCKS) and not needs_others else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -218,7 +225,7 @@ class CnnStudy(Result):
         for name, model in self.models.items():
             recipe = model.recipe
             if name == settings["saved_model"]:
-                source = "was trained earlier, on data"
+                source = f"was trained earlier, on {len(model.trained_on)} series"
             elif name == JOINT:
                 source = f"learnt from the other {settings['training_series']} series"
             else:

@@ -28,8 +28,15 @@ if TYPE_CHECKING:
     from volcore.models.cnn.training import Task
 
 VALIDATION_SHARE = 0.2  # of the training dates, on the forward target
+_LEAST_WINDOWS = 32
 _GRID = 2.0**16  # standardised values are rounded, or training would amplify the last bit's noise
 _NO_SPREAD = 1e-9  # of the mean
+
+
+def days_needed(history: History, target: Target, recipe: Recipe) -> int:
+    """The fewest rows worth training on: one small batch of whole windows, and their labels."""
+    warm_up = 0 if target.kind == "forward" else target.warm_up(history)
+    return warm_up + recipe.window + max(target.horizons) + _LEAST_WINDOWS - 1
 
 
 @dataclass(frozen=True)
@@ -42,15 +49,10 @@ class _Cnn:
     device: str = "auto"
     progress: bool | None = None
 
-    def days_needed(self, history: History, target: Target) -> int:
-        """The fewest rows that hold one whole window and its labels."""
-        warm_up = 0 if target.kind == "forward" else target.warm_up(history)
-        return warm_up + self.recipe.window + max(target.horizons)
-
     def fit_pooled(self, histories: Sequence[History], target: Target) -> TrainedCnn:
         from volcore.models.cnn.training import ATTEMPTS, train
 
-        usable = [h for h in histories if len(h) >= self.days_needed(h, target)]
+        usable = [h for h in histories if len(h) >= days_needed(h, target, self.recipe)]
         if not usable:
             raise InputError(
                 f"No series is long enough to train a CNN with a {self.recipe.window}-day window."
@@ -71,9 +73,16 @@ class _Cnn:
                 f"The network died or diverged in all of {ATTEMPTS} attempts. "
                 "Try more filters, fewer layers or a lower learning rate."
             )
-        until = max(history.dates[-1] for history in usable)
-        restarts = sum(outcome.restarts for outcome in outcomes)
-        return TrainedCnn(self.name, self.recipe, target, networks, until, self.seed, restarts)
+        return TrainedCnn(
+            self.name,
+            self.recipe,
+            target,
+            networks,
+            trained_on=tuple(history.name for history in usable),
+            trained_until=max(history.dates[-1] for history in usable),
+            seed=self.seed,
+            restarts=sum(outcome.restarts for outcome in outcomes),
+        )
 
     def _groups(self, histories: Sequence[History]) -> Mapping[str, Sequence[History]]:
         """The series that each network learns from."""

@@ -34,6 +34,7 @@ class TrainedCnn:
     recipe: Recipe
     target: Target
     networks: Mapping[str, Network]
+    trained_on: tuple[str, ...]
     trained_until: np.datetime64
     seed: int
     restarts: int
@@ -76,9 +77,10 @@ class TrainedCnn:
         settings = {
             "recipe": asdict(self.recipe),
             "target": asdict(self.target),
-            "series": list(self.networks),
+            "networks": list(self.networks),
+            "trained_on": self.trained_on,
             "trained_until": str(self.trained_until),
-            "seed": self.seed,
+            "seed": int(self.seed),
             "restarts": self.restarts,
         }
         parts = [_arrays(network) for network in self.networks.values()]
@@ -97,14 +99,20 @@ def load(path: str | Path) -> TrainedCnn:
         target = Target(**settings["target"] | {"horizons": tuple(settings["target"]["horizons"])})
         networks = {
             series: _network({name: array[row] for name, array in stored.arrays.items()}, recipe)
-            for row, series in enumerate(settings["series"])
+            for row, series in enumerate(settings["networks"])
         }
         for network in networks.values():
             if network.volatility(np.zeros(1)).shape != (1, len(target.horizons)):
                 raise ValueError("the weights do not match the horizons")
-        until = np.datetime64(settings["trained_until"], "D")
         return TrainedCnn(
-            stored.kind, recipe, target, networks, until, settings["seed"], settings["restarts"]
+            stored.kind,
+            recipe,
+            target,
+            networks,
+            trained_on=tuple(settings["trained_on"]),
+            trained_until=np.datetime64(settings["trained_until"], "D"),
+            seed=settings["seed"],
+            restarts=settings["restarts"],
         )
 
 
