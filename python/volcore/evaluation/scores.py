@@ -7,6 +7,7 @@ import pandas as pd
 
 from volcore.data.history import History
 from volcore.errors import InputError
+from volcore.evaluation.significance import diebold_mariano
 from volcore.evaluation.walk_forward import Schedule
 from volcore.models.baselines import NO_CHANGE
 from volcore.models.target import Target
@@ -37,16 +38,10 @@ def series_scores(forecasts: pd.DataFrame) -> pd.DataFrame:
     are scored on the same days: those with an outcome on which none of them is in sample.
     SMAPE is in percent. A rise is F1's positive class. `no-change` calls no direction.
     """
-    series, origin = forecasts["series"], forecasts["origin"]
-    is_no_change = forecasts["model"] == NO_CHANGE.name
-    unusable = forecasts["actual"].isna() | (forecasts["status"] == "in-sample")
-    by_day = pd.DataFrame(
-        {"today": forecasts["forecast"].where(is_no_change), "unusable": unusable}
-    ).groupby([series, origin], observed=True)
-    shared = by_day.transform("max")
-    forecast, actual = forecasts["forecast"], forecasts["actual"]
+    days = _scored_days(forecasts)
+    forecast, actual = days["forecast"], days["actual"]
     moves = Target("direction").from_rolling(
-        np.column_stack([forecast, actual]), shared["today"].to_numpy()
+        np.column_stack([forecast, actual]), days["today"].to_numpy()
     )
     called, rose = (moves > 0).T
     daily = pd.DataFrame(
@@ -57,7 +52,7 @@ def series_scores(forecasts: pd.DataFrame) -> pd.DataFrame:
             "hit": called & rose,
         }
     )
-    groups = daily[~shared["unusable"]].groupby([series, forecasts["model"]], observed=True)
+    groups = daily.groupby([days["series"], days["model"]], observed=True)
     means = groups.mean()
     scores = pd.DataFrame(
         {
@@ -75,3 +70,29 @@ def series_scores(forecasts: pd.DataFrame) -> pd.DataFrame:
 def average_scores(scores: pd.DataFrame) -> pd.DataFrame:
     """`model` and the `MEASURES`, with every series of `series_scores` weighing the same."""
     return scores.groupby("model", sort=False)[MEASURES].mean().reset_index()
+
+
+def rmse_p_value(forecasts: pd.DataFrame, model: str, baseline: str) -> float:
+    """A two-sided Diebold-Mariano test that two models' mean RMSE is equal, by date.
+
+    Each series' squared errors are weighted so that their difference sums to that of its RMSEs.
+    """
+    days = _scored_days(forecasts)
+    days = days.assign(squared=(days["forecast"] - days["actual"]) ** 2)
+    squared = days.pivot(index=["series", "origin"], columns="model", values="squared")
+    squared = squared[[model, baseline]]
+    by_series = squared.groupby("series", observed=True)
+    scale = np.sqrt(by_series.transform("mean")).sum(axis=1) * by_series[model].transform("size")
+    by_date = squared.div(scale, axis=0).groupby("origin").sum()
+    return float(diebold_mariano(by_date.to_numpy(), baseline=1, horizon=1)[0])
+
+
+def _scored_days(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """The rows that count, each with `today`'s value."""
+    today = forecasts["forecast"].where(forecasts["model"] == NO_CHANGE.name)
+    unusable = forecasts["actual"].isna() | (forecasts["status"] == "in-sample")
+    by_day = pd.DataFrame({"today": today, "unusable": unusable}).groupby(
+        [forecasts["series"], forecasts["origin"]], observed=True
+    )
+    shared = by_day.transform("max")
+    return forecasts.assign(today=shared["today"])[~shared["unusable"]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,13 @@ from volcore.data.history import History
 from volcore.data.markets import load_market
 from volcore.errors import InputError
 from volcore.evaluation.holdout import PAPER_STOCKS, Holdout, hold_out
-from volcore.evaluation.scores import TRAIN_SHARE, average_scores, series_scores, split_by_date
+from volcore.evaluation.scores import (
+    TRAIN_SHARE,
+    average_scores,
+    rmse_p_value,
+    series_scores,
+    split_by_date,
+)
 from volcore.evaluation.tasks import Jobs
 from volcore.evaluation.walk_forward import FailedFit, Schedule, walk_forward
 from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
@@ -28,6 +35,7 @@ from volcore.report.cnn import score_heat_maps
 from volcore.report.document import Document, Table
 from volcore.workflows.result import Result
 
+_SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -161,7 +169,7 @@ def _obvious_holdout(
     return names if len(names) <= len(PAPER_STOCKS) and not needs_others else None
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class CnnStudy(Result):
     """`scores` is by series and model, and `table` its average. `models` holds the CNNs by name."""
 
@@ -175,6 +183,21 @@ class CnnStudy(Result):
     @property
     def table(self) -> pd.DataFrame:
         return average_scores(self.scores)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """The best model's RMSE relative to each baseline's, and the p-value of the gap."""
+        rmse = self.table.set_index("model")["rmse"]
+        baselines = rmse[rmse.index.isin([NO_CHANGE.name, KNOWN_RETURNS.name])]
+        best = rmse.drop(baselines.index).idxmin()
+        return pd.DataFrame(
+            {
+                "model": best,
+                "baseline": baselines.index,
+                "rmse_gap": (rmse[best] / baselines - 1).to_numpy(),
+                "p_value": [rmse_p_value(self.forecasts, best, name) for name in baselines.index],
+            }
+        )
 
     @property
     def model(self) -> TrainedCnn:
@@ -191,6 +214,7 @@ class CnnStudy(Result):
         return {
             "table": self.table,
             "scores": self.scores,
+            "comparisons": self.comparisons,
             "verdict": self._verdict(),
             "restarts": {name: model.restarts for name, model in self.models.items()},
             "failed_fits": self.failed_fits,
@@ -248,14 +272,12 @@ class CnnStudy(Result):
         ]
 
     def _verdict(self) -> str:
-        rmse = self.table.set_index("model")["rmse"]
-        baselines = [name for name in (NO_CHANGE.name, KNOWN_RETURNS.name) if name in rmse]
-        best = rmse.drop(baselines).idxmin()
-        return f"{best} has an RMSE {' and '.join(_against(rmse, best, b) for b in baselines)}."
-
-
-def _against(rmse: pd.Series, model: str, baseline: str) -> str:
-    if not rmse[baseline] or rmse[model] == rmse[baseline]:
-        return f"no better than {baseline}"
-    gap = rmse[model] / rmse[baseline] - 1
-    return f"{abs(gap):.1%} {'better' if gap < 0 else 'worse'} than {baseline}"
+        findings = []
+        for row in self.comparisons.itertuples():
+            gap = f"{abs(row.rmse_gap):.1%} {'better' if row.rmse_gap < 0 else 'worse'} than"
+            doubt = "" if row.p_value < _SIGNIFICANCE else " (which may be chance)"
+            tied = not abs(row.rmse_gap) > 0
+            findings.append(
+                f"level with {row.baseline}" if tied else f"{gap} {row.baseline}{doubt}"
+            )
+        return f"On RMSE, {self.comparisons['model'].iloc[0]} is {' and '.join(findings)}."

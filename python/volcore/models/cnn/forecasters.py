@@ -18,6 +18,7 @@ from volcore.models.cnn.network import (
     blank_layers,
     network_inputs,
     network_labels,
+    shared_fields,
 )
 from volcore.models.cnn.recipe import Recipe
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT, TrainedCnn
@@ -112,7 +113,8 @@ class _TrainingSet:
 
     def __init__(self, histories: Sequence[History], target: Target) -> None:
         self._histories, self._target = histories, target
-        self._inputs = [network_inputs(history, target) for history in histories]
+        self._fields = shared_fields(histories, target)
+        self._inputs = [network_inputs(history, target, self._fields) for history in histories]
         values = np.concatenate(self._inputs)
         self.mean, spread = float(values.mean()), float(values.std())
         self.spread = spread if spread > _NO_SPREAD * abs(self.mean) else 0.0
@@ -147,7 +149,7 @@ class _TrainingSet:
         return np.round((values - self.mean) / self.spread * _GRID) / _GRID
 
     def network(self, layers: Sequence[Layer], recipe: Recipe) -> Network:
-        network = Network(layers, recipe.dilations, self.mean, self.spread)
+        network = Network(layers, recipe.dilations, self.mean, self.spread, self._fields)
         if self._target.kind != "forward":
             return network
         whole = slice(recipe.window - 1, None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from volcore.arrays import Floats
 from volcore.data.history import History
+from volcore.errors import InputError
 from volcore.models.cnn.recipe import Recipe
 from volcore.models.log_variance import BiasCorrection, log_labels, log_variance
 from volcore.models.target import Target
@@ -25,14 +26,25 @@ def blank_layers(recipe: Recipe, outputs: int) -> list[Layer]:
     return [(np.zeros(shape, np.float32), np.zeros(shape[1], np.float32)) for shape in shapes]
 
 
-def network_inputs(history: History, target: Target) -> Floats:
+def shared_fields(histories: Sequence[History], target: Target) -> list[str]:
+    """Which of the columns that sharpen a day's variance all these series have.
+
+    A sharper measure has a higher mean log, so one network must be fed by one set of columns.
+    """
+    useful = ("high", "low", "realised_variance") if target.kind == "forward" else ()
+    return [name for name in useful if all(name in history.fields for history in histories)]
+
+
+def network_inputs(history: History, target: Target, fields: Sequence[str]) -> Floats:
     """The paper's trailing volatility, or for `forward` each day's log variance.
 
     The rows before the first value are left out.
     """
-    if target.kind == "forward":
-        return log_variance(history)
-    return target.current(history)[target.warm_up(history) :]
+    if target.kind != "forward":
+        return target.current(history)[target.warm_up(history) :]
+    if absent := [name for name in fields if name not in history.fields]:
+        raise InputError(f"The network was trained with {' and '.join(absent)}, which this lacks.")
+    return log_variance(replace(history, fields={name: history.fields[name] for name in fields}))
 
 
 def network_labels(history: History, target: Target) -> Floats:
@@ -51,7 +63,9 @@ class Network:
     dilations: Sequence[int]
     mean: float
     spread: float
-    correction: BiasCorrection | None = None  # on the forward target
+    # For the forward target only:
+    fields: Sequence[str] = ()
+    correction: BiasCorrection | None = None
 
     def predict(self, inputs: Floats) -> Floats:
         """Day × horizon, on the inputs' scale. The first input stands in for earlier days."""

@@ -47,7 +47,8 @@ class TrainedCnn:
         own = self.target
         if _quantity(target) != _quantity(own) or not set(target.horizons) <= set(own.horizons):
             raise InputError(
-                f"This {self.name} model forecasts {_described(own)}, not {_described(target)}."
+                f"This {self.name} model forecasts {_described(own)}, not {_described(target)}. "
+                "Set the target, window and horizons to match."
             )
         outputs = [own.horizons.index(horizon) for horizon in target.horizons]
         networks = {series: network.keeping(outputs) for series, network in self.networks.items()}
@@ -57,7 +58,7 @@ class TrainedCnn:
         network = self.networks.get(JOINT if self.name == JOINT else history.name)
         if network is None:
             raise InputError(f"No individual network was trained for {history.name}.")
-        inputs = network_inputs(history, self.target)
+        inputs = network_inputs(history, self.target, network.fields)
         wanted = min(len(history) - first, len(inputs))
         later = np.full((len(history) - first, len(self.target.horizons)), np.nan)
         if wanted > 0:
@@ -76,8 +77,10 @@ class TrainedCnn:
         """Write one safetensors file, which `load` opens without torch."""
         settings = {
             "recipe": asdict(self.recipe),
-            "target": asdict(self.target),
-            "networks": list(self.networks),
+            "target": asdict(self.target) | {"horizons": list(map(int, self.target.horizons))},
+            "networks": [
+                {"name": name, "fields": network.fields} for name, network in self.networks.items()
+            ],
             "trained_on": self.trained_on,
             "trained_until": str(self.trained_until),
             "seed": int(self.seed),
@@ -98,8 +101,8 @@ def load(path: str | Path) -> TrainedCnn:
         recipe = Recipe(**settings["recipe"])
         target = Target(**settings["target"] | {"horizons": tuple(settings["target"]["horizons"])})
         networks = {
-            series: _network({name: array[row] for name, array in stored.arrays.items()}, recipe)
-            for row, series in enumerate(settings["networks"])
+            entry["name"]: _network(stored.arrays, row, recipe, entry["fields"])
+            for row, entry in enumerate(settings["networks"])
         }
         for network in networks.values():
             if network.volatility(np.zeros(1)).shape != (1, len(target.horizons)):
@@ -125,20 +128,25 @@ def _arrays(network: Network) -> dict[str, np.ndarray]:
     return arrays
 
 
-def _network(arrays: Mapping[str, np.ndarray], recipe: Recipe) -> Network:
+def _network(
+    stacked: Mapping[str, np.ndarray], row: int, recipe: Recipe, fields: list[str]
+) -> Network:
+    arrays = {name: array[row] for name, array in stacked.items()}
     depths = range(recipe.depth + 1)
     return Network(
         [(arrays[f"layer{depth}.weight"], arrays[f"layer{depth}.bias"]) for depth in depths],
         recipe.dilations,
         float(arrays["mean"]),
         float(arrays["spread"]),
+        fields,
         BiasCorrection(arrays["correction"]) if "correction" in arrays else None,
     )
 
 
 def _quantity(target: Target) -> str:
-    forward = target.kind == "forward"
-    return "forward volatility" if forward else f"the rolling {target.window}-day volatility"
+    if target.kind != "forward":
+        return f"the rolling {target.window}-day volatility"
+    return "forward volatility" + ("" if target.measure == "returns" else f" ({target.measure})")
 
 
 def _described(target: Target) -> str:

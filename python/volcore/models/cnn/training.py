@@ -1,5 +1,6 @@
 """Training any number of independent networks in one batched pass."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ PATIENCE = 15  # epochs without a better validation loss
 _PROBE_SEGMENTS = 32
 _VALIDATION_SEGMENTS = 512
 _VALIDATION_DAYS = 128
+# Steps this small hold the GIL, so threads would gain nothing, and race to restore torch's setting.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def train(
             mininterval=1,
             disable=None if progress is None else not progress,
         )
-        with epochs, one_thread(), torch.inference_mode():
+        with epochs, _ONE_AT_A_TIME, one_thread(), torch.inference_mode():
             trainer = Trainer([tasks[i] for i in pending], recipe, rng, pick_device(device))
             for number, layers in zip(pending, trainer.run(epochs), strict=True):
                 outcomes[number] = Outcome(layers, attempt)
