@@ -20,6 +20,11 @@ from windowed_cnn import layers_of, windowed_network
 PANEL = "data/stocks/us440_2009_2018.parquet"
 JOB = "CNN epoch, 430 stocks"
 RECIPE = Recipe()
+STUDY_THEN_PEAK = """
+import sys, volcore
+volcore.cnn_study(volcore.read_prices(sys.argv[1]), jobs=1)
+print(*(line for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -65,9 +70,7 @@ def test_epoch_window_by_window(measure, training_series):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory in Linux's units")
 def test_joint_run_stays_under_1_gb(measure, shared, capsys):
-    report = "print(*(line for line in open('/proc/self/status') if 'VmHWM' in line))"
-    code = f"import sys, volcore; volcore.cnn_study(volcore.read_prices(sys.argv[1]), jobs=1); {report}"
-    command = [sys.executable, "-c", code, shared / PANEL]
+    command = [sys.executable, "-c", STUDY_THEN_PEAK, shared / PANEL]
     run = partial(subprocess.run, command, capture_output=True, text=True, check=True)
     kilobytes = int(
         measure("CNN joint study, 440 stocks", "volcore", run, rounds=1).stdout.split()[1]
