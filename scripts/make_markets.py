@@ -23,16 +23,17 @@ def european_index(name: str) -> pd.DataFrame:
 
 def main() -> None:
     bars = arch.data.sp500.load()[["Open", "High", "Low", "Close", "Volume"]]
+    stocks = skfolio.datasets.load_sp500_dataset()
     markets = {
         "ftse": european_index("FTSE"),
         "dax": european_index("DAX"),
-        "sp500": bars.round(2).rename(columns=str.lower),
+        "sp500": bars.round(2).rename(columns=str.lower).assign(ticker="SP500"),
         "vix": arch.data.vix.load().dropna().rename(columns=str.upper),
-        "stocks": skfolio.datasets.load_sp500_dataset(),
+        "stocks": pd.concat({"adj_close": stocks}, axis=1, names=["field", "ticker"]),
     }
     for name, frame in markets.items():
         undated_gzip = {"method": "gzip", "mtime": 0}  # so that a rerun gives the same bytes
-        frame.to_csv(FOLDER / f"{name}.csv.gz", index_label="date", compression=undated_gzip)
+        frame.rename_axis("date").to_csv(FOLDER / f"{name}.csv.gz", compression=undated_gzip)
 
 
 if __name__ == "__main__":

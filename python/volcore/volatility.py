@@ -1,17 +1,23 @@
 """Returns and volatility from them. Time runs down the rows, and row t uses nothing after t."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from volcore._core import rolling
 from volcore.arrays import Floats
-from volcore.data.labels import by_column
+from volcore.data.labels import by_column, labelled_like
 from volcore.errors import InputError
 
 RISKMETRICS_DECAY = 0.94
+RANGE_ESTIMATORS = {  # and the prices that each needs
+    "parkinson": ("high", "low"),
+    "garman-klass": ("open", "high", "low", "close"),
+    "rogers-satchell": ("open", "high", "low", "close"),
+    "yang-zhang": ("open", "high", "low", "close"),
+}
 
 
 def log_returns(prices: Any) -> Any:
@@ -44,6 +50,50 @@ def ewma_volatility(
     """The annualised root of the exponentially weighted mean of squared returns."""
     scale = _annualiser(periods_per_year)
     return by_column(returns, lambda values: scale * np.sqrt(exponential_mean(values**2, decay)))
+
+
+def range_volatility(
+    bars: Any, estimator: str = "parkinson", window: int = 21, periods_per_year: float = 252
+) -> Any:
+    """Annualised volatility from each `window` days' open, high, low and close.
+
+    `bars` is a DataFrame with those columns (yfinance's too), a Panel, or a dict of arrays.
+    `estimator` is parkinson, garman-klass, rogers-satchell or yang-zhang; only the last includes
+    the overnight move. An impossible bar gives a DataWarning, and NaN in the windows that hold it.
+    """
+    from volcore.data.bars import bar_prices
+
+    if estimator not in RANGE_ESTIMATORS:
+        choices = ", ".join(RANGE_ESTIMATORS)
+        raise InputError(f"Unknown estimator {estimator!r}. Choose from {choices}.")
+    labels, prices = bar_prices(bars, RANGE_ESTIMATORS[estimator])
+    base = prices["low"]  # any base will do where only differences within the day count
+    if estimator == "yang-zhang":
+        base = np.roll(prices["close"], 1, axis=0)
+        base[:1] = np.nan
+    logs = [np.log(prices[name] / base) for name in RANGE_ESTIMATORS[estimator]]
+    return labelled_like(labels, volatility_of_bars(logs, estimator, window, periods_per_year))
+
+
+def volatility_of_bars(
+    logs: Sequence[Floats], estimator: str, window: int, periods_per_year: float
+) -> Floats:
+    """`range_volatility` from the logs of the estimator's prices over the previous close."""
+    if estimator == "yang-zhang":
+        overnight, in_session = (
+            rolling_volatility(r, window, 1) for r in (logs[0], logs[3] - logs[0])
+        )
+        weight = _yang_zhang_weight(window)
+        variance = overnight**2 + weight * in_session**2
+        variance += (1 - weight) * rolling_mean(rogers_satchell_variance(*logs), window)
+    else:
+        daily: dict[str, Callable[..., Floats]] = {
+            "parkinson": parkinson_variance,
+            "garman-klass": garman_klass_variance,
+            "rogers-satchell": rogers_satchell_variance,
+        }
+        variance = rolling_mean(daily[estimator](*logs), window)
+    return _annualiser(periods_per_year) * np.sqrt(np.maximum(variance, 0))
 
 
 def parkinson_variance(high: Floats, low: Floats) -> Floats:

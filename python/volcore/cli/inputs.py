@@ -1,24 +1,35 @@
 """The options that say where a command's data comes from and how to read it."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from volcore.cli.options import CommaSeparated
 
+if TYPE_CHECKING:
+    from volcore.data.panel import Panel
+
 Command = Callable[..., Any]
 
-_READING: dict[str, dict[str, Any]] = {
+_SOURCES: dict[str, dict[str, Any]] = {
+    "market": {"metavar": "NAME", "help": "Use bundled data: ftse, dax, sp500 or stocks."},
+    "ticker": {"type": CommaSeparated(), "metavar": "A,B", "help": "Download from Yahoo Finance."},
+}
+_SETTINGS: dict[str, dict[str, Any]] = {
     "series": {"type": CommaSeparated(), "metavar": "A,B", "help": "Use only these series."},
-    "column": {"help": "The column that holds the values."},
+    "column": {"metavar": "NAME", "help": "The column that holds the values."},
     "kind": {
-        "type": click.Choice(["prices", "returns", "volatility"]),
+        "type": click.Choice(["prices", "returns", "log-returns", "volatility"]),
         "help": "What the values are.",
     },
     "units": {"type": click.Choice(["percent", "decimal"]), "help": "Of returns or volatility."},
-    "date_format": {"help": "How the dates are written, such as %d/%m/%Y."},
+    "date_format": {"metavar": "FORMAT", "help": "How dates are written, such as %d/%m/%Y."},
+    "decimal": {"type": click.Choice(["point", "comma"]), "help": "The decimal mark."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
     "start": {"metavar": "DATE", "help": "The first date to use."},
     "end": {"metavar": "DATE", "help": "The last date to use."},
     "periods_per_year": {"type": float, "help": "For annualising (default: from the dates)."},
@@ -35,24 +46,34 @@ def takes_data(
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def run(files: tuple[str, ...], market: str | None, **options: Any) -> Any:
-            reading = {name: options.pop(name) for name in _READING}
-            if files:
-                from volcore.data.read import read_prices
-
-                return command(data=read_prices(files, **reading), **options)
-            if name := market or default_market:
-                from volcore.data.markets import load_market
-
-                return command(data=load_market(name, **reading), **options)
-            if required:
-                raise click.UsageError("Give a FILE, --market NAME or --ticker SYMBOL.")
-            return command(data=None, **options)
+        def run(files: tuple[str, ...], market: str | None, ticker: Any, **options: Any) -> Any:
+            settings = {name: options.pop(name) for name in _SETTINGS}
+            given = sum(map(bool, (files, market, ticker)))
+            if given > 1 or (required and not given and not default_market):
+                raise click.UsageError("Give one of FILE, --market NAME and --ticker SYMBOL.")
+            return command(data=_load(files, ticker, market or default_market, settings), **options)
 
         decorated: Command = run
-        for name, settings in reversed(_READING.items()):
-            decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
-        decorated = click.option("--market", help="A bundled market.")(decorated)
+        for name, option in reversed((_SOURCES | _SETTINGS).items()):
+            decorated = click.option(f"--{name.replace('_', '-')}", **option)(decorated)
         return click.argument("files", nargs=-1, metavar="[FILE]...")(decorated)
 
     return decorate
+
+
+def _load(
+    files: tuple[str, ...], tickers: Any, market: str | None, settings: dict[str, Any]
+) -> Panel | None:
+    if files:
+        from volcore.data.read import read_prices
+
+        return read_prices(files, **settings)
+    if tickers:
+        from volcore.data.yahoo import download_prices
+
+        return download_prices(tickers, **settings)
+    if market:
+        from volcore.data.markets import load_market
+
+        return load_market(market, **settings)
+    return None

@@ -1,46 +1,55 @@
-"""pandas objects as panels."""
+"""pandas objects as panels, by the same roles and checks as files."""
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from volcore.data.labels import in_time_order
-from volcore.data.panel import Kind, Panel
+from volcore.data.assembly import assemble
+from volcore.data.extraction import read_batches
+from volcore.data.panel import Panel
+from volcore.data.reading import Reading
+from volcore.data.records import Batch
+from volcore.data.settings import Settings
+from volcore.data.tables import FrameTable
 from volcore.errors import InputError
-
-_FIELDS = ["open", "high", "low", "close", "volume", "realised_variance"]
 
 
 def as_panel(
     data: Any,
-    kind: Kind | None = None,
+    kind: str | None = None,
     units: str | None = None,
     periods_per_year: float | None = None,
+    **settings: Any,
 ) -> Panel:
-    """A Series, or a wide, long or OHLCV DataFrame, as a Panel. A Panel passes through."""
+    """A dated Series, or a wide, long, OHLCV or yfinance DataFrame, as a Panel.
+
+    A Panel passes through unchanged. The keywords and the warnings are those of `read_prices`.
+    """
     if isinstance(data, Panel):
         return data
+    if not isinstance(data, pd.Series | pd.DataFrame):
+        raise InputError(
+            f"Expected a pandas Series or DataFrame with dates, not {type(data).__name__}. "
+            "For an array, use pandas.Series(values, dates); for a file, volcore.read_prices(path)."
+        )
+    chosen = Settings(kind=kind, units=units, periods_per_year=periods_per_year, **settings)
+    log = Reading()
+    panel = assemble(frame_batches(data, "series", chosen, log), "", chosen, log)
+    log.warn()
+    return panel
+
+
+def frame_batches(
+    data: pd.Series | pd.DataFrame, name: str, settings: Settings, log: Reading
+) -> list[Batch]:
+    """The rows of `data`. A series that it does not name is called `name`."""
+    if data.empty:
+        raise InputError("The data is empty.")
     if isinstance(data, pd.Series):
-        data = data.to_frame(data.name or "series")
-    if isinstance(data, pd.DataFrame) and "ticker" in data:
-        data = data.pivot(index="date", columns="ticker")
-        fields = {name: data[name].astype(float) for name in _FIELDS if name in data}
-        if "adj_close" in data:
-            factor = data["adj_close"] / fields["close"] if fields else 1
-            fields |= {name: fields[name] * factor for name in _FIELDS[:3] if name in fields}
-            fields["close"] = data["adj_close"].astype(float)
-    elif isinstance(data, pd.DataFrame) and isinstance(data.index, pd.DatetimeIndex):
-        data = in_time_order(data).astype(float)
-        bars = data.rename(columns=lambda name: str(name).lower())
-        fields = {name: bars[name].to_frame("series") for name in _FIELDS if name in bars}
-        fields = fields if "close" in fields else {"close": data.rename(columns=str)}
-    else:
-        raise InputError("Expected a pandas Series or DataFrame with dates.")
-    close = fields["close"]
-    if kind == "volatility":
-        percent = units == "percent" or (units is None and close.stack().median() > 3)
-        fields = {"volatility": close / (100 if percent else 1)}
-    elif kind == "returns":
-        fields = {"returns": np.log1p(close / (100 if units == "percent" else 1))}
-    return Panel(fields, kind or "prices", periods_per_year or 252.0)
+        name = name if data.name is None else str(data.name)
+        data = data.to_frame(name)
+    try:
+        return read_batches(FrameTable(data, settings.spelling), "the data", name, settings, log)
+    except pa.ArrowException as error:
+        raise InputError(f"A column is not of dates, names or numbers: {error}") from error

@@ -21,6 +21,7 @@ UNPACKED_BYTES = Limit(4 * 10**9, "bytes unpacked or on standard input")
 EXPANSION = Limit(200, "unpacked bytes per packed byte")  # real tables pack about 4 to 1
 ROWS = Limit(100_000_000, "rows")
 COLUMNS = Limit(50_000, "columns")
+SERIES = Limit(50_000, "series")
 TABLE_CELLS = Limit(1_000_000_000, "cells in the columns read")
 SHEET_CELLS = Limit(30_000_000, "cells in a sheet")
 PANEL_CELLS = Limit(100_000_000, "cells (dates × series); choose fewer with --series or --start")

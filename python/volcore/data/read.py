@@ -1,39 +1,54 @@
-"""Users' price files as panels."""
+"""Users' files as panels."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
+from volcore.data.assembly import assemble
+from volcore.data.extraction import read_batches
+from volcore.data.panel import Panel
+from volcore.data.reading import Reading, listed
+from volcore.data.records import Batch
+from volcore.data.settings import Settings
+from volcore.data.tables import list_files, naming, open_table
+from volcore.data.tables.sources import STDIN, Paths
+from volcore.errors import InputError
 
-from volcore.data.frames import as_panel
-from volcore.data.panel import Kind, Panel
+
+def read_prices(path: Paths, **settings: Any) -> Panel:
+    """Read prices, returns or volatility from a file, several files, a folder or `-` (stdin).
+
+    The data settles what it can, and `panel.reading` says how. These keywords settle the rest:
+    `series`, `column`, `kind` (prices, returns, log-returns or volatility), `units` (percent or
+    decimal), `date_format`, `decimal` (point or comma), `sheet`, `start`, `end` and
+    `periods_per_year`.
+
+    What looks wrong gives a DataWarning. An unusable file or series goes to `panel.rejected`, and
+    is an InputError if nothing else is left.
+    """
+    panel = read_quietly(list_files(path), Settings(**settings))
+    panel.reading.warn()
+    return panel
 
 
-def read_prices(
-    path: str | Path | Sequence[str | Path],
-    *,
-    series: Sequence[str] | None = None,
-    column: str | None = None,
-    kind: Kind | None = None,
-    units: str | None = None,
-    date_format: str | None = None,
-    start: str | None = None,
-    end: str | None = None,
-    periods_per_year: float | None = None,
-) -> Panel:
-    """Read a clean CSV or Parquet file."""
-    file = Path(path if isinstance(path, str | Path) else path[0])
-    if file.suffix == ".parquet":
-        frame = pd.read_parquet(file)
-    else:
-        frame = pd.read_csv(file, index_col=0, parse_dates=True, date_format=date_format)
-        frame = frame.reset_index() if "ticker" in frame else frame
-    panel = as_panel(frame[column] if column else frame, kind, units, periods_per_year)
-    fields = {
-        name: field.rename(columns={"series": file.name.split(".")[0].upper()}).loc[
-            slice(start, end), list(series) if series else slice(None)
-        ]
-        for name, field in panel.fields.items()
-    }
-    return replace(panel, fields=fields, source=file.name)
+def read_quietly(files: list[Path], settings: Settings) -> Panel:
+    log, rejected = Reading(), {}
+    batches: list[Batch] = []
+    for file in files:
+        try:
+            with naming(file):
+                table = open_table(file, settings.spelling, settings.sheet)
+                batches += read_batches(table, _name(file), _stem(file), settings, log)
+        except InputError as error:
+            rejected[_name(file)] = str(error)
+    if not batches:
+        raise InputError(next(iter(rejected.values())))
+    return assemble(batches, listed([_name(file) for file in files]), settings, log, rejected)
+
+
+def _name(file: Path) -> str:
+    return "stdin" if file == STDIN else file.name.encode(errors="replace").decode()
+
+
+def _stem(file: Path) -> str:
+    return re.sub(r"(?<=.)(\.[a-z]{2,7})?(\.gz|\.zip)?$", "", _name(file), flags=re.IGNORECASE)

@@ -10,7 +10,7 @@ for file in list_files(paths):
 
 from pathlib import Path
 
-from volcore.data.tables.aliases import alias_table, match_columns, plain
+from volcore.data.tables.aliases import alias_table, look_up, match_columns, plain
 from volcore.data.tables.columnar import FrameTable, ParquetTable
 from volcore.data.tables.delimited import TextTable
 from volcore.data.tables.sources import list_files, naming, open_source
@@ -24,6 +24,7 @@ __all__ = [
     "Table",
     "alias_table",
     "list_files",
+    "look_up",
     "match_columns",
     "naming",
     "open_table",

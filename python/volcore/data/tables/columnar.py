@@ -58,10 +58,11 @@ class FrameTable(Table):
             level for level in levels if level.name is not None or level.dtype.kind not in "iuf"
         ]
         self.columns = [_arrow(column) for column in [*levels, *(c for _, c in frame.items())]]
+        labels = [frame.columns.get_level_values(at) for at in range(frame.columns.nlevels)]
         above = [
-            [str(level.name or "") for level in levels]
-            + [str(name) for name in frame.columns.get_level_values(depth)]
-            for depth in range(frame.columns.nlevels)
+            [str((own if len(labels) > 1 else level).name or "") for level in levels]
+            + [str(name) for name in own]
+            for own in labels
         ]
         super().__init__(above, [_sample(column) for column in self.columns], spelling)
 

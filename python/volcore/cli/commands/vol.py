@@ -1,0 +1,24 @@
+from typing import Any
+
+import click
+
+from volcore.cli.inputs import takes_data
+from volcore.cli.options import shows_result
+
+
+@click.command()
+@click.option("--window", type=click.IntRange(min=2), default=21, help="Periods in each estimate.")
+@click.option(
+    "--estimator",
+    default="close-to-close",
+    metavar="NAME",
+    help="close-to-close, ewma, parkinson, garman-klass, rogers-satchell, yang-zhang or realised.",
+)
+@click.option("--decay", type=float, default=0.94, help="For ewma: the weight of the past.")
+@shows_result
+@takes_data()
+def command(data: Any, window: int, estimator: str, decay: float, **_: Any) -> Any:
+    """Read prices, say what was understood, and compute volatility."""
+    from volcore.workflows.vol import measure_volatility
+
+    return measure_volatility(data, window, estimator, decay)

@@ -1,0 +1,43 @@
+"""Daily history from Yahoo Finance, through the optional yfinance package."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from volcore.data.assembly import assemble
+from volcore.data.frames import frame_batches
+from volcore.data.panel import Panel
+from volcore.data.reading import Reading
+from volcore.data.settings import Settings
+from volcore.errors import InputError
+
+_NOTHING_CAME = (
+    "Yahoo Finance sent no prices. Check the symbol and the connection; "
+    "after many requests, wait a while."
+)
+
+
+def download_prices(tickers: str | Sequence[str], **settings: Any) -> Panel:
+    """The whole history of each ticker. The keywords are those of `read_prices`."""
+    chosen = Settings(**settings)
+    symbols = [symbol.upper() for symbol in ([tickers] if isinstance(tickers, str) else tickers)]
+    try:
+        import yfinance
+    except ImportError as error:
+        raise InputError("Downloads need yfinance: pip install 'volcore[yahoo]'.") from error
+    try:
+        frame = yfinance.download(symbols, period="max", auto_adjust=False, progress=False)
+    except Exception as error:  # its own errors and those of its HTTP library share no base
+        raise InputError(f"The download failed: {error}") from error
+    # yfinance only logs a failed ticker, and leaves its columns blank.
+    frame = None if frame is None else frame.dropna(axis="columns", how="all")
+    if frame is None or frame.empty:
+        raise InputError(f"{', '.join(symbols)}: {_NOTHING_CAME}")
+    arrived = frame.columns.unique("Ticker")
+    rejected = {symbol: _NOTHING_CAME for symbol in symbols if symbol not in arrived}
+    chosen = replace(chosen, series=chosen.series or [s for s in symbols if s in arrived])
+    log = Reading()
+    batches = frame_batches(frame, symbols[0], chosen, log)
+    panel = assemble(batches, "Yahoo Finance", chosen, log, rejected)
+    log.warn()
+    return panel

@@ -1,0 +1,45 @@
+"""The list of bundled markets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from volcore.data.markets import MARKETS, load_market
+from volcore.report.document import Document, Table
+from volcore.workflows.result import Result
+
+
+@dataclass(frozen=True, repr=False)
+class MarketList(Result):
+    markets: pd.DataFrame
+
+    def document(self) -> Document:
+        shown = self.markets.drop(columns="credit").rename(columns=lambda c: c.replace("_", " "))
+        credits = "\n".join(self.markets["name"] + ": " + self.markets["credit"] + ".")
+        return Document("Bundled markets", [Table(shown), credits], "Use one with --market NAME.")
+
+    def facts(self) -> Mapping[str, Any]:
+        return {"markets": self.markets, "settings": {}}
+
+    def tables(self) -> Mapping[str, pd.DataFrame]:
+        return {"markets": self.markets}
+
+
+def list_markets() -> MarketList:
+    rows = []
+    for name, market in MARKETS.items():
+        closes = load_market(name).main
+        rows.append(
+            {
+                "name": name,
+                "content": market.content,
+                "series": closes.shape[1],
+                "days": len(closes),
+                "first_date": closes.index[0],
+                "last_date": closes.index[-1],
+                "credit": market.credit,
+            }
+        )
+    return MarketList(pd.DataFrame(rows))
