@@ -4,7 +4,12 @@ import pytest
 
 from simulate import prices
 from volcore.data.frames import as_panel
-from volcore.evaluation.scores import average_scores, rmse_p_value, series_scores, split_by_date
+from volcore.evaluation.scores import (
+    against_baselines,
+    average_scores,
+    series_scores,
+    split_by_date,
+)
 
 
 def table(series, today, forecast, actual, status="ok"):
@@ -38,9 +43,10 @@ def test_zero_against_zero_is_no_error():
 
 
 def test_each_series_weighs_the_same():
-    parts = [table("long", [1] * 9, [2] * 9, [1] * 9), table("short", [1], [4], [1])]
-    average = average_scores(series_scores(pd.concat(parts, ignore_index=True)))
-    assert average.set_index("model").loc["m", "rmse"] == 2
+    parts = [table("long", [1] * 9, [2] * 9, [1] * 9), table("short", [2], [4], [1])]
+    forecasts = pd.concat(parts, ignore_index=True)
+    assert average_scores(series_scores(forecasts))["rmse"].tolist() == [2, 0.5]
+    assert against_baselines(forecasts, "m")["rmse_gap"].tolist() == [3]
 
 
 def test_series_that_end_in_different_years_share_one_cut_off():
@@ -53,7 +59,7 @@ def test_the_rmse_test_counts_dates_and_not_copies_of_a_series():
 
     def p_value(forecast, names):
         parts = [table(name, today, forecast, today + errors[0]) for name in names]
-        return rmse_p_value(pd.concat(parts, ignore_index=True), "m", "no-change")
+        return against_baselines(pd.concat(parts, ignore_index=True), "m")["p_value"].item()
 
     assert p_value(today + errors[0] / 2, "A") < 1e-6
     assert p_value(today, "A") == 1

@@ -24,7 +24,7 @@ def test_the_joint_model_beats_no_change_on_the_bundled_stocks(cli):
     rmse = {row["model"]: row["rmse"] for row in report["table"]}
     assert rmse["known-returns"] < rmse["cnn-joint"] < rmse["no-change"]
     assert (len(report["settings"]["holdout"]), report["settings"]["training_series"]) == (4, 16)
-    assert "better than no-change and" in report["verdict"]
+    assert "better than no-change" in report["verdict"]
     assert "epoch" in result.stderr
 
 
@@ -34,7 +34,7 @@ def test_mode_all_gives_the_papers_table_and_heat_maps():
     assert models[:3] == ["cnn-individual", "arima", "cnn-joint"]
     assert models[-2:] == ["no-change", "known-returns"]
     assert not study.failed_fits
-    assert "20 of the 21 returns" in study.summary()
+    assert "20 of tomorrow's 21 returns" in study.summary()
     rmse, accuracy = (axes.images[0].get_array() for axes in study.plot().axes)
     assert accuracy.shape == (2, len(models) - 1)
     np.testing.assert_array_equal(rmse[1], study.scores.query("series == 'C'")["rmse"])
@@ -76,6 +76,15 @@ def test_the_papers_stocks_are_held_out_where_the_data_has_them():
     assert study.settings["holdout"] == list(PAPER_STOCKS)
 
 
+def test_a_lone_series_gets_a_network_of_its_own():
+    assert list(volcore.cnn_study(prices(400), **QUICK).models) == ["cnn-individual"]
+
+
+def test_prices_that_never_move_give_a_tie():
+    still = volcore.Panel({"close": panel() * 0 + 1})
+    assert "no better than no-change" in volcore.cnn_study(still, **QUICK).summary()
+
+
 def test_a_volatility_series_has_no_known_returns():
     volatility = volcore.rolling_volatility(volcore.log_returns(panel())).dropna()
     study = volcore.cnn_study(volcore.as_panel(volatility, kind="volatility"), **QUICK)
@@ -113,7 +122,7 @@ def test_a_saved_model_is_scored_only_after_its_training():
         (panel(), {"holdout": ["A", "Z"]}, "Cannot hold out Z"),
         (panel(), {"holdout": []}, "at least one"),
         (panel(), {"holdout": list("ABCDE")}, "none is left"),
-        (panel("A"), {}, "use the mode individual"),
+        (panel("A"), {"mode": "joint"}, "use the mode individual"),
         (panel(days=100), {}, "training needs 116"),
         (panel(), {"train_share": 1}, "between 0 and 1"),
         (panel(), {"device": "tpu"}, "device must be"),

@@ -9,11 +9,12 @@ from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.evaluation.significance import diebold_mariano
 from volcore.evaluation.walk_forward import Schedule
-from volcore.models.baselines import NO_CHANGE
+from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
 from volcore.models.target import Target
 
 TRAIN_SHARE = 0.7
 MEASURES = ["rmse", "smape", "accuracy", "f1"]
+BASELINES = [NO_CHANGE.name, KNOWN_RETURNS.name]
 
 
 def split_by_date(
@@ -72,19 +73,27 @@ def average_scores(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.groupby("model", sort=False)[MEASURES].mean().reset_index()
 
 
-def rmse_p_value(forecasts: pd.DataFrame, model: str, baseline: str) -> float:
-    """A two-sided Diebold-Mariano test that two models' mean RMSE is equal, by date.
+def against_baselines(forecasts: pd.DataFrame, model: str) -> pd.DataFrame:
+    """`model`, `baseline`, the relative `rmse_gap` between their averages, and its `p_value`.
 
-    Each series' squared errors are weighted so that their difference sums to that of its RMSEs.
+    The test is Diebold-Mariano's, two-sided and by date. Each series' squared errors are weighted
+    so that their difference sums to the difference of its RMSEs.
     """
     days = _scored_days(forecasts)
     days = days.assign(squared=(days["forecast"] - days["actual"]) ** 2)
     squared = days.pivot(index=["series", "origin"], columns="model", values="squared")
-    squared = squared[[model, baseline]]
     by_series = squared.groupby("series", observed=True)
-    scale = np.sqrt(by_series.transform("mean")).sum(axis=1) * by_series[model].transform("size")
-    by_date = squared.div(scale, axis=0).groupby("origin").sum()
-    return float(diebold_mariano(by_date.to_numpy(), baseline=1, horizon=1)[0])
+    rmse, counts = np.sqrt(by_series.transform("mean")), by_series[model].transform("size")
+    baselines = [name for name in BASELINES if name in squared]
+    p_values = []
+    for pair in ([model, baseline] for baseline in baselines):
+        losses = squared[pair].div(counts * rmse[pair].sum(axis=1), axis=0).groupby("origin").sum()
+        p_values.append(diebold_mariano(losses.to_numpy(), baseline=1, horizon=1)[0])
+    average = np.sqrt(by_series.mean()).mean()
+    gaps = (average[model] / average[baselines] - 1).to_numpy()
+    return pd.DataFrame(
+        {"model": model, "baseline": baselines, "rmse_gap": gaps, "p_value": p_values}
+    )
 
 
 def _scored_days(forecasts: pd.DataFrame) -> pd.DataFrame:

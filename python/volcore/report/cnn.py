@@ -1,4 +1,4 @@
-"""The CNN study's heat maps: one score per series and model."""
+"""The CNN study's table, verdict and heat maps."""
 
 from __future__ import annotations
 
@@ -8,13 +8,42 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from volcore.report.document import Chart
+from volcore.report.document import Chart, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 _MOST_SERIES = 40
 _LONGEST_NAME = 24
+
+
+def score_table(averages: pd.DataFrame, vol_window: int | None) -> list[str | Table]:
+    """The paper's table and, where the volatility comes from returns, how to read it."""
+    table = Table(
+        averages.rename(columns={"rmse": "RMSE", "smape": "SMAPE %", "f1": "F1"}),
+        {"RMSE": ".4f", "SMAPE %": ".2f", "accuracy": ".3f", "F1": ".3f"},
+        "Next day, mean over the tested series; RMSE in annualised decimal volatility",
+    )
+    if not vol_window:
+        return [table]
+    known = f"{vol_window - 1} of tomorrow's {vol_window} returns are known today"
+    return [table, f"known-returns is the baseline that matters: {known}."]
+
+
+def rmse_verdict(comparisons: pd.DataFrame) -> str:
+    """From one model's rows of `model`, `baseline`, `rmse_gap` and `p_value`."""
+    findings = [
+        _finding(row.baseline, row.rmse_gap, row.p_value) for row in comparisons.itertuples()
+    ]
+    return f"On RMSE, {comparisons['model'].iloc[0]} is {' and '.join(findings)}."
+
+
+def _finding(baseline: str, gap: float, p_value: float) -> str:
+    if gap == 0 or not np.isfinite(gap):
+        return f"no better than {baseline}"
+    test = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+    evidence = "too few days to test" if np.isnan(p_value) else test
+    return f"{abs(gap):.1%} {'better' if gap < 0 else 'worse'} than {baseline} ({evidence})"
 
 
 def score_heat_maps(scores: pd.DataFrame) -> list[Chart]:

@@ -17,9 +17,10 @@ from volcore.data.markets import load_market
 from volcore.errors import InputError
 from volcore.evaluation.holdout import PAPER_STOCKS, Holdout, hold_out
 from volcore.evaluation.scores import (
+    BASELINES,
     TRAIN_SHARE,
+    against_baselines,
     average_scores,
-    rmse_p_value,
     series_scores,
     split_by_date,
 )
@@ -31,11 +32,9 @@ from volcore.models.cnn.forecasters import days_needed
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT
 from volcore.models.protocol import Model
 from volcore.models.target import Target
-from volcore.report.cnn import score_heat_maps
-from volcore.report.document import Document, Table
+from volcore.report.cnn import rmse_verdict, score_heat_maps, score_table
+from volcore.report.document import Document
 from volcore.workflows.result import Result
-
-_SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,8 @@ def cnn_study(
 ) -> CnnStudy:
     """Train on the first `train_share` of the dates, and test on the `holdout` series' rest.
 
-    `data` defaults to the bundled stocks. `mode` is `joint` (the default), `individual` or `all`.
+    `data` defaults to the bundled stocks. `mode` is `joint`, `individual` or `all`; by default,
+    joint unless there is only one series.
     `recipe` takes `depth`, `filters`, `window`, `optimiser`, `learning_rate` and `epochs`, and
     `vol_window` is the volatility's own window, 21 by default. A saved `model` is scored as it is,
     in place of training that row. `save` names a file for the result's `model`.
@@ -104,7 +104,10 @@ def cnn_study(
     if mode is not None and mode not in _MODES:
         raise InputError(f"The mode must be one of {', '.join(_MODES)}, not {mode!r}.")
     saved = load(model) if isinstance(model, str | Path) else model
-    mode = mode or ("individual" if saved and saved.name == INDIVIDUAL else "joint")
+    panel = load_market("stocks") if data is None else as_panel(data)
+    if mode is None:
+        individual = saved.name == INDIVIDUAL if saved else len(panel.names) == 1
+        mode = "individual" if individual else "joint"
     target = Target("rolling", window=vol_window or (saved.target if saved else Target()).window)
     ready: dict[str, Model] = {saved.name: saved.aimed_at(target)} if saved else {}
     rows = list(dict.fromkeys([*_MODES[mode], *ready]))
@@ -112,7 +115,6 @@ def cnn_study(
         raise InputError(f"A saved model is not trained again, so drop {', '.join(recipe)}.")
     chosen = Recipe(**recipe) if recipe or not saved else saved.recipe
 
-    panel = load_market("stocks") if data is None else as_panel(data)
     histories = panel.histories()
     schedule = split_by_date(histories, train_share, days_needed(histories[0], target, chosen))
     needs_others = JOINT in rows and JOINT not in ready
@@ -188,16 +190,8 @@ class CnnStudy(Result):
     def comparisons(self) -> pd.DataFrame:
         """The best model's RMSE relative to each baseline's, and the p-value of the gap."""
         rmse = self.table.set_index("model")["rmse"]
-        baselines = rmse[rmse.index.isin([NO_CHANGE.name, KNOWN_RETURNS.name])]
-        best = rmse.drop(baselines.index).idxmin()
-        return pd.DataFrame(
-            {
-                "model": best,
-                "baseline": baselines.index,
-                "rmse_gap": (rmse[best] / baselines - 1).to_numpy(),
-                "p_value": [rmse_p_value(self.forecasts, best, name) for name in baselines.index],
-            }
-        )
+        best = rmse.drop(BASELINES, errors="ignore").idxmin()
+        return against_baselines(self.forecasts, best)
 
     @property
     def model(self) -> TrainedCnn:
@@ -215,7 +209,7 @@ class CnnStudy(Result):
             "table": self.table,
             "scores": self.scores,
             "comparisons": self.comparisons,
-            "verdict": self._verdict(),
+            "verdict": rmse_verdict(self.comparisons),
             "restarts": {name: model.restarts for name, model in self.models.items()},
             "failed_fits": self.failed_fits,
             "settings": self.settings,
@@ -223,20 +217,10 @@ class CnnStudy(Result):
 
     def document(self) -> Document:
         window = self.settings["vol_window"]
-        headings = {"rmse": "RMSE", "smape": "SMAPE %", "f1": "F1"}
-        table = Table(
-            self.table.rename(columns=headings),
-            {"RMSE": ".4f", "SMAPE %": ".2f", "accuracy": ".3f", "F1": ".3f"},
-            "Mean over the tested series; RMSE in annualised decimal volatility",
-        )
-        baseline = window and (
-            f"known-returns is the baseline that matters: {window - 1} of the {window} returns in "
-            "tomorrow's value are known today."
-        )
         return Document(
             f"CNN study: tomorrow's {f'{window}-day ' if window else ''}volatility",
-            [self._design(), table, baseline or "", "\n".join(self._mishaps())],
-            self._verdict(),
+            [self._design(), *score_table(self.table, window), "\n".join(self._mishaps())],
+            rmse_verdict(self.comparisons),
             score_heat_maps(self.scores),
         )
 
@@ -270,14 +254,3 @@ class CnnStudy(Result):
             f"{fit.model} fell back to no change on {fit.series}: {fit.reason}"
             for fit in self.failed_fits
         ]
-
-    def _verdict(self) -> str:
-        findings = []
-        for row in self.comparisons.itertuples():
-            gap = f"{abs(row.rmse_gap):.1%} {'better' if row.rmse_gap < 0 else 'worse'} than"
-            doubt = "" if row.p_value < _SIGNIFICANCE else " (which may be chance)"
-            tied = not abs(row.rmse_gap) > 0
-            findings.append(
-                f"level with {row.baseline}" if tied else f"{gap} {row.baseline}{doubt}"
-            )
-        return f"On RMSE, {self.comparisons['model'].iloc[0]} is {' and '.join(findings)}."

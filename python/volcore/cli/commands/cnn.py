@@ -18,8 +18,8 @@ _POSITIVE = click.IntRange(min=1)
 @click.option(
     "--mode",
     type=click.Choice(["individual", "joint", "all"]),
-    help="A network per tested series, one that learns from the other series (the default), "
-    "or both beside ARIMA.",
+    help="A network per tested series, one that learns from the other series, or both beside "
+    "ARIMA (default: joint, unless there is one series).",
 )
 @click.option(
     "--holdout",

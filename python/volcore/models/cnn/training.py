@@ -116,7 +116,7 @@ class Trainer:
             best[improved], best_epoch[improved] = loss[improved], epoch
             layers = self._layers()
             for network in np.flatnonzero(improved):
-                kept[network] = [(w[:, network], b[network, :, 0]) for w, b in layers]
+                kept[network] = [(w[:, network].copy(), b[network].flatten()) for w, b in layers]
             for network in np.flatnonzero(learning & ~alive):
                 kept[network] = None
             self._weights.copy_(latest)
@@ -137,4 +137,4 @@ class Trainer:
 
     def _layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
         convs = [*self._stack.hidden, self._stack.output]
-        return [(c.weight.cpu().numpy().copy(), c.bias.cpu().numpy().copy()) for c in convs]
+        return [(c.weight.cpu().numpy(), c.bias.cpu().numpy()) for c in convs]
