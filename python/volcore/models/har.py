@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from volcore.arrays import Floats
+from volcore.arrays import Flags, Floats
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.baselines import complete_window
@@ -17,6 +17,7 @@ from volcore.models.target import Target, TargetKind
 
 SPANS = (1, 5, 22, 66)  # a day, a week, a month and a quarter
 _LABELS_PER_WEIGHT = 6
+_RIDGE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -33,43 +34,42 @@ class Har:
         kind: TargetKind = "forward" if history.kind == "returns" else "rolling"
         learnt = replace(target, kind=kind)
         outside = OutsideInputs.fit(history, self.inputs)
-        x, labels = _predictors(history, outside), log_labels(history, learnt)
-        centre = np.nanmean(x, axis=0)
-        x -= centre
-        weights = np.column_stack([_slopes(x, column) for column in labels.T])
-        correction = BiasCorrection.fit(x @ weights, learnt.outcomes(history))
-        return _FittedHar(target, outside, centre, weights, correction, history.dates[-1])
+        x, labels = _predictors(history, outside), log_labels(history, learnt).T
+        known = ~np.isnan(labels + x.sum(axis=0))
+        weights = np.array([_slopes(x, *each) for each in zip(labels, known, strict=True)])
+        correction = BiasCorrection.fit((weights @ x).T, learnt.outcomes(history))
+        return _FittedHar(target, outside, weights, correction, history.dates[-1])
 
 
 @dataclass(frozen=True)
 class _FittedHar:
     target: Target
     outside: OutsideInputs
-    centre: Floats
-    weights: Floats
+    weights: Floats  # horizon × predictor
     correction: BiasCorrection  # also stands for the intercept
     trained_until: np.datetime64
 
     def forecast(self, history: History, first: int) -> Forecast:
-        x = _predictors(history, self.outside) - self.centre
-        volatility = self.correction.volatility(x @ self.weights)
+        x, target = _predictors(history, self.outside), self.target
+        if target.kind == "forward":
+            return Forecast(self.correction.volatility((self.weights @ x[:, first:]).T))
+        volatility = self.correction.volatility((self.weights @ x).T)
         if history.kind == "volatility":
-            volatility = self.target.from_rolling(volatility, history.values)
-        elif self.target.kind != "forward":
-            variance = volatility**2 / history.periods_per_year
-            volatility = complete_window(history, self.target, variance)
-        return Forecast(volatility[first:])
+            return Forecast(target.from_rolling(volatility, history.values)[first:])
+        variance = volatility**2 / history.periods_per_year
+        return Forecast(complete_window(history, target, variance)[first:])
 
 
 def _predictors(history: History, outside: OutsideInputs) -> Floats:
-    return np.column_stack([log_averages(history, SPANS), *outside.columns(history)])
+    """Predictor × row."""
+    return np.array([*log_averages(history, SPANS).T, *outside.columns(history)])
 
 
-def _slopes(x: Floats, labels: Floats) -> Floats:
+def _slopes(x: Floats, labels: Floats, known: Flags) -> Floats:
     """Least squares with an intercept. A predictor that never varies gets no weight."""
-    known = ~np.isnan(labels + x.sum(axis=1))
-    x, labels = x[known], labels[known]
-    if len(x) < (least := _LABELS_PER_WEIGHT * (x.shape[1] + 1)):
-        raise InputError(f"HAR needs {least} days with a known outcome, and has {len(x)}.")
-    x -= x.mean(axis=0)
-    return np.linalg.solve(x.T @ x / len(x) + 1e-9 * np.eye(x.shape[1]), x.T @ labels / len(x))
+    x, labels = x.compress(known, axis=1), labels[known]
+    if len(labels) < (least := _LABELS_PER_WEIGHT * (len(x) + 1)):
+        raise InputError(f"HAR needs {least} days with a known outcome, and has {len(labels)}.")
+    x -= x.mean(axis=1, keepdims=True)
+    ridge = _RIDGE * len(labels) * np.eye(len(x))
+    return np.linalg.solve(x @ x.T + ridge, x @ (labels - labels.mean()))

@@ -37,11 +37,12 @@ def log_variance(history: History) -> Floats:
 def log_averages(history: History, spans: Sequence[int]) -> Floats:
     """Row × span: `log_variance` for the mean of that many days, or of all the days so far."""
     variance = best_variance(history)
-    means = np.column_stack([rolling_mean(variance, span) for span in spans])
+    means = np.array([variance if span == 1 else rolling_mean(variance, span) for span in spans])
     start = variance[: max(spans)]
-    so_far = np.cumsum(start) / np.arange(1, len(start) + 1)
-    np.copyto(means[: len(start)], so_far[:, None], where=np.isnan(means[: len(start)]))
-    return np.log(means + _floor(variance)[:, None])
+    so_far = start.cumsum() / np.arange(1, len(start) + 1)
+    for mean, span in zip(means, spans, strict=True):
+        mean[: span - 1] = so_far[: span - 1]
+    return np.log(means + _floor(variance)).T
 
 
 def log_labels(history: History, target: Target) -> Floats:
@@ -59,9 +60,10 @@ class BiasCorrection:
     def fit(cls, predicted: Floats, outcomes: Floats) -> BiasCorrection:
         """From origin × horizon log variances and realised volatilities. NaNs are passed over."""
         ratios = outcomes**2 / np.exp(predicted)
-        if np.isnan(ratios).all(axis=0).any():
+        known = ~np.isnan(ratios)
+        if not (counts := known.sum(axis=0)).all():
             raise InputError("The training span is too short for the longest horizon.")
-        return cls(np.nanmean(ratios, axis=0))
+        return cls(ratios.sum(axis=0, where=known) / counts)
 
     def volatility(self, predicted: Floats) -> Floats:
         return np.sqrt(self.factors * np.exp(predicted))

@@ -68,7 +68,7 @@ class Target:
         if self.kind == "forward":
             variance = daily_variance(history, self.measure)
             means = [shifted(rolling_mean(variance, h), h) for h in self.horizons]
-            return np.sqrt(np.maximum(np.column_stack(means), 0))
+            return np.sqrt(np.maximum(means, 0)).T
         current = self.current(history)
         later = np.column_stack([shifted(current, h) for h in self.horizons])
         return self.from_rolling(later, current)
