@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from volcore.models.protocol import Forecast
 
 _UPDATE_DAYS = 63
 _MIN_ERRORS, _MIN_HORIZONS = 30, 4
+_NORMAL = NormalDist()
 
 
 def per_unit_forecast(outcomes: Floats, forecasts: Floats) -> Floats:
@@ -35,9 +37,17 @@ def known_errors(
             yield slice(start, start + _UPDATE_DAYS), ordered[:count]
 
 
-def tail_size(count: int, share: float) -> int:
-    """The k for which a new value falls below the kth smallest of `count` with chance `share`."""
-    return max(round(share * (count + 1)), 1)
+def tail_of(ordered: Floats, share: float, horizon: int) -> Floats:
+    """The first of the sorted errors, up to the one that a new error passes with chance `share`.
+
+    Overlapping errors come in runs, which would put that one about half a run too far in. Where the
+    record is too short to reach it, the extreme is stretched from the median as a normal would be.
+    """
+    count, run = len(ordered), (horizon - 1) / 2
+    if (size := round(share * (count + 1) - run)) >= 1:
+        return ordered[:size]
+    stretch = _NORMAL.inv_cdf(share) / _NORMAL.inv_cdf((1 + run) / (count + 1))
+    return ordered[count // 2] + stretch * (ordered[:1] - ordered[count // 2])
 
 
 def with_intervals(block: Block) -> Block:
@@ -52,8 +62,8 @@ def with_intervals(block: Block) -> Block:
     for column, horizon in enumerate(block.target.horizons):
         least = max(_MIN_ERRORS, _MIN_HORIZONS * horizon, round(1 / tail))
         for rows, ordered in known_errors(errors[:, column], len(lower), horizon, least):
-            size = tail_size(len(ordered), tail)
-            lower[rows, column], upper[rows, column] = ordered[size - 1], ordered[-size]
+            lower[rows, column] = max(tail_of(ordered, tail, horizon)[-1], 0)
+            upper[rows, column] = tail_of(ordered[::-1], tail, horizon)[-1]
     lower, upper = lower * own.value, upper * own.value
     if own.lower is not None and own.upper is not None:
         given = ~np.isnan(own.lower)

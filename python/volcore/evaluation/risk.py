@@ -12,14 +12,14 @@ import pandas as pd
 
 from volcore.arrays import Floats
 from volcore.errors import InputError
-from volcore.evaluation.record import known_errors, per_unit_forecast, tail_size
+from volcore.evaluation.record import known_errors, per_unit_forecast, tail_of
 from volcore.evaluation.table import STATUSES, Block
 from volcore.models.target import Target, shifted
 from volcore.volatility import rolling_mean
 
 RISK_HORIZONS = (1, 10)
 RISK_LEVEL = 0.99
-_MIN_HORIZONS = 15
+_MIN_HORIZONS = 10
 
 
 def horizons_with_risk(target: Target, level: float) -> tuple[int, ...]:
@@ -78,6 +78,6 @@ def _tail_losses(shocks: Floats, volatility: Floats, horizon: int, tail: float) 
     var, es = losses = np.full((2, len(volatility)), np.nan)
     least = max(round(1 / tail), _MIN_HORIZONS * horizon)
     for rows, ordered in known_errors(shocks, len(volatility), horizon, least):
-        worst = -np.expm1(np.outer(volatility[rows], ordered[: tail_size(len(ordered), tail)]))
+        worst = -np.expm1(np.outer(volatility[rows], tail_of(ordered, tail, horizon)))
         var[rows], es[rows] = worst[:, -1], worst.mean(axis=1)
     return losses

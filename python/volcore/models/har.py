@@ -17,7 +17,7 @@ from volcore.models.target import Target, TargetKind
 
 SPANS = (1, 5, 22, 66)  # a day, a week, a month and a quarter
 _LABELS_PER_WEIGHT = 6
-_RIDGE = 1e-9
+_USUAL_WEIGHTS = (0.1, 0.2, 0.3, 0.3)
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,14 @@ def _predictors(history: History, outside: OutsideInputs) -> Floats:
 
 
 def _slopes(x: Floats, labels: Floats, known: Flags) -> Floats:
-    """Least squares with an intercept. A predictor that never varies gets no weight."""
+    """Least squares with an intercept, and a slight pull toward the usual weights.
+
+    That decides only what the data cannot, as when every training day moved by the same amount.
+    """
     x, labels = x.compress(known, axis=1), labels[known]
     if len(labels) < (least := _LABELS_PER_WEIGHT * (len(x) + 1)):
         raise InputError(f"HAR needs {least} days with a known outcome, and has {len(labels)}.")
     x -= x.mean(axis=1, keepdims=True)
-    ridge = _RIDGE * len(labels) * np.eye(len(x))
-    return np.linalg.solve(x @ x.T + ridge, x @ (labels - labels.mean()))
+    moments = x @ (labels - labels.mean())
+    moments[: len(SPANS)] += _USUAL_WEIGHTS
+    return np.linalg.solve(x @ x.T + np.eye(len(x)), moments)
