@@ -7,10 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from volcore.data.tables import (
+    FrameTable,
+    Spelling,
+    Table,
+    alias_table,
+    match_columns,
+    naming,
+    open_table,
+)
 from volcore.errors import InputError
 
-_KEY = ["series", "model", "target", "horizon", "origin"]
+# A column named only `date` is not taken: it might be the origin, or the day that is forecast.
+_ALIASES = alias_table(
+    origin="origin origin_date as_of",
+    series="series ticker symbol",
+    **{name: name for name in ["model", "target", "status", "horizon", "forecast"]},
+    **{name: name for name in ["lower", "upper", "level"]},
+)
+_LABELS = ["series", "model", "target", "status"]
 _NUMBERS = ["horizon", "forecast", "lower", "upper", "level"]
+_KEY = ["series", "model", "target", "horizon", "origin"]
 
 
 def read_forecasts(source: Any, series: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:
@@ -20,68 +37,63 @@ def read_forecasts(source: Any, series: Sequence[str], targets: Sequence[str]) -
     lists them), `model` is the file's name, `target` is the first of `targets`, `horizon` is 1 and
     `status` is ok. The result has all of these, and `lower`, `upper` and `level`.
     """
-    from_file = not isinstance(source, pd.DataFrame)
-    label = str(source) if from_file else "The forecasts"
-    table = _load(source) if from_file else source.reset_index(drop="origin" in source)
-    table = table.rename(columns=lambda name: str(name).strip().lower())
-    if not {"origin", "forecast"} <= set(table) or not table.columns.is_unique:
+    if isinstance(source, pd.DataFrame):
+        return _read(FrameTable(source, Spelling()), "supplied", series, targets)
+    if not isinstance(source, str | Path):
+        raise InputError(f"Forecasts come in a file or a DataFrame, not a {type(source).__name__}.")
+    file = Path(source).expanduser()
+    with naming(file):
+        return _read(open_table(file), file.name.partition(".")[0], series, targets)
+
+
+def _read(table: Table, model: str, series: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:
+    found = _columns(table)
+    if "series" not in found and len(series) > 1:
+        raise InputError(f"The forecasts need a `series` column, since the data has {len(series)}.")
+    defaults = {"series": series[0], "model": model, "target": targets[0], "status": "ok"}
+    frame = pd.DataFrame(defaults | dict.fromkeys(_NUMBERS, np.nan) | {"horizon": 1} | found)
+    frame = frame.astype(dict.fromkeys(_LABELS, str)).dropna(subset="forecast")
+    frame = frame[frame["target"].isin(targets)].drop_duplicates(ignore_index=True)
+    if frame.empty:
+        raise InputError(f"There is no forecast of the target {' or '.join(targets)}.")
+    if not frame["series"].isin(series).any():
         raise InputError(
-            f"{label} needs one column `origin` (the last date that a forecast used) and one "
-            f"`forecast`, and has {', '.join(table.columns)}."
+            f"The forecasts are for other series than the data: {frame['series'].iloc[0]!r} is "
+            f"not {series[0]!r}{' or any other' * (len(series) > 1)}."
         )
-    if "series" not in table and len(series) > 1:
-        raise InputError(f"{label} needs a `series` column, since the data has {len(series)}.")
-    defaults: dict[str, Any] = {
-        "series": series[0],
-        "model": Path(source).name.partition(".")[0] if from_file else "supplied",
-        "target": targets[0],
-        "horizon": 1,
-        "status": "ok",
-        **dict.fromkeys(["lower", "upper", "level"], np.nan),
+    _check_rows(frame)
+    return frame.astype({"horizon": np.int64})
+
+
+def _columns(table: Table) -> dict[str, Any]:
+    header = table.header(_ALIASES)
+    at = match_columns(header, _ALIASES)
+    if "origin" not in at or "forecast" not in at:
+        raise InputError(
+            "Forecasts need the columns `origin` (the last date that each one used) and "
+            f"`forecast`, not only {', '.join(filter(None, header[:12])) or 'unnamed ones'}."
+        )
+    labels, numbers = ([at[name] for name in names if name in at] for names in (_LABELS, _NUMBERS))
+    columns = table.read(dates=[at["origin"]], labels=labels, numbers=numbers)
+    for position, (_, text) in columns.unreadable.items():
+        raise InputError(f"The column {header[position]!r} holds {text!r}, which is not a number.")
+    found = {
+        name: columns[i] / 100 if i in columns.percent else columns[i] for name, i in at.items()
     }
-    table = table.assign(**{name: value for name, value in defaults.items() if name not in table})
-    table = _typed(table, label).dropna(subset="forecast")
-    table = table[table["target"].isin(targets)].drop_duplicates(ignore_index=True)
-    _check(table, label, targets)
-    if not table["series"].isin(series).any():
-        theirs = table["series"].iloc[0]
-        raise InputError(f"{label} and the data share no series: {theirs!r} is not {series[0]!r}.")
-    return table
+    return found | {"origin": found["origin"].astype("datetime64[D]")}
 
 
-def _load(path: str | Path) -> pd.DataFrame:
-    try:
-        return pd.read_csv(path, dtype=str, keep_default_na=False, na_values="")
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}") from error
-
-
-def _typed(table: pd.DataFrame, label: str) -> pd.DataFrame:
-    try:
-        origins = pd.to_datetime(table["origin"], format="ISO8601").dt.tz_localize(None)
-        numbers = table[_NUMBERS].astype(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{label}: {error}") from error
-    texts = table[["series", "model", "target", "status"]].astype(object).fillna("").astype(str)
-    return texts.assign(origin=origins.dt.normalize(), **numbers)
-
-
-def _check(table: pd.DataFrame, label: str, targets: Sequence[str]) -> None:
-    if table.empty:
-        raise InputError(f"{label} has no forecast of the target {' or '.join(targets)}.")
-    volatility = table["target"].isin(["forward", "rolling"])
+def _check_rows(frame: pd.DataFrame) -> None:
+    horizon, forecast = frame["horizon"], frame["forecast"]
     faults = {
-        "has no origin, series or model": table["origin"].isna()
-        | (table[["series", "model"]] == "").any(axis=1),
-        "has a horizon that is not a whole number of days": ~(table["horizon"] >= 1)
-        | (table["horizon"] % 1 != 0),
-        "is infinite": np.isinf(table["forecast"]),
-        "is a negative volatility": volatility & (table["forecast"] < 0),
-        "is given twice, with different values": table.duplicated(_KEY),
+        "lacks an origin or a model": frame["origin"].isna() | (frame["model"] == ""),
+        "needs a whole number of days as its horizon": ~horizon.isin(range(1, 10_000)),
+        "is infinite": np.isinf(forecast),
+        "is a negative volatility": frame["target"].isin(["forward", "rolling"]) & (forecast < 0),
+        "is given twice, with different values": frame.duplicated(_KEY),
     }
     for fault, rows in faults.items():
         if rows.any():
-            row = table[rows].iloc[0]
-            origin = str(row["origin"])[:10]
-            raise InputError(f"{label}: the forecast for {row['series']!r} from {origin} {fault}.")
-    table["horizon"] = table["horizon"].astype(np.int64)
+            row = frame[rows].iloc[0]
+            origin = "" if pd.isna(row["origin"]) else f" from {row['origin']:%Y-%m-%d}"
+            raise InputError(f"A forecast for {row['series']!r}{origin} {fault}.")

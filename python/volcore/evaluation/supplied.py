@@ -45,6 +45,14 @@ def _block(
     first = int(np.searchsorted(history.dates, start))
     if positions.max() < first:
         return None
+    stray = rows["origin"][(positions < 0) & rows["origin"].between(start, history.dates[-1])]
+    if len(stray):
+        warnings.warn(
+            f"{len(stray):,} forecasts by {model!r} are left out because {history.name} has no row "
+            f"on their origin, the first on {stray.min():%Y-%m-%d}.",
+            DataWarning,
+            stacklevel=2,
+        )
     rows, positions = rows[positions >= 0], positions[positions >= 0]
     columns = pd.Index(target.horizons).get_indexer(rows["horizon"])
     grid = np.full((3, len(history), len(target.horizons)), np.nan)

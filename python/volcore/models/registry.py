@@ -47,13 +47,18 @@ MODELS: dict[str, Entry] = {
     "ewma": Entry("baselines:EWMA", default=True),
     "no-change": Entry("baselines:NO_CHANGE", default=True),
     "known-returns": Entry("baselines:KNOWN_RETURNS"),
+    "arima": Entry("arima:Arima", refit_days=252),
+    "nprvm": Entry("kernel_regression:KernelRegression", {"name": "nprvm"}, refit_days=252),
+    "rvm": Entry("kernel_regression:KernelRegression", {"name": "rvm"}, refit_days=252),
+    "cnn-joint": Entry("cnn.forecasters:JointCnn", takes=("seed",), refit_days=756),
+    "cnn-individual": Entry("cnn.forecasters:IndividualCnn", takes=("seed",), refit_days=756),
 }
 
 #: Names for averages. Any `a+b` is one too.
 AVERAGES = {"average": "gjr-t+har+ewma"}
 
 #: For each kind of model file, the `module:name` of the function that opens one from its path.
-STORED: dict[str, str] = {}
+STORED = {"cnn-joint": "cnn.trained:load", "cnn-individual": "cnn.trained:load"}
 
 DEFAULT_MODEL = "average"
 SIMPLE_MODEL = "har"  # the default where there are outside inputs, or no returns

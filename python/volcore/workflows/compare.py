@@ -23,7 +23,14 @@ from volcore.models.baselines import KNOWN_RETURNS
 from volcore.models.protocol import Model, trained_until
 from volcore.models.target import Target
 from volcore.workflows.comparison import Comparison, Run
-from volcore.workflows.task import HORIZONS, TRAIN_DAYS, ContestTarget, Task, set_task
+from volcore.workflows.task import (
+    HORIZONS,
+    TRAIN_DAYS,
+    ContestTarget,
+    Task,
+    checked_horizons,
+    set_task,
+)
 
 TEST_DAYS = 2520  # by default the test span is the later half of the dates, up to this many
 MIN_LATER_ORIGINS = 250  # for a trained model to join the default set
@@ -67,7 +74,7 @@ def compare(
     )
     supplied = None if forecasts is None else _read_supplied(forecasts, task)
     if supplied is not None and horizons is None:
-        aim = replace(task.target, horizons=tuple(sorted(map(int, set(supplied["horizon"])))))
+        aim = replace(task.target, horizons=checked_horizons(supplied["horizon"].unique().tolist()))
         task = replace(task, target=aim)
     origins = _test_origins(task, test_start, supplied)
     task, schedule = _with_schedule(task, origins, train_days)
@@ -83,6 +90,8 @@ def compare(
         blocks = supplied_blocks(supplied, task.histories, aim, origins[0])
         for name in supplied["model"].unique():
             runs.append(Run(name, [with_intervals(b) for b in blocks if b.model == name]))
+    if not entrants and not runs:
+        raise InputError("A contest needs at least one model.")
     if baseline is not None and baseline not in [*entrants, *(run.model for run in runs)]:
         raise InputError(f"The baseline {baseline!r} is none of the models.")
     walked = []

@@ -64,7 +64,7 @@ def set_task(
     kind = kind or ("rolling" if panel.kind == "volatility" else "forward")
     if kind not in ("forward", "rolling"):
         raise InputError(f"The target must be 'forward' or 'rolling', not {kind!r}.")
-    target = Target(kind, _horizons(horizons), **aim)
+    target = Target(kind, checked_horizons(horizons), **aim)
     outside = None if inputs is None else read_inputs(inputs)
     per_series = outside is not None and outside.columns.isin(panel.names).all()
     names = () if outside is None else ("input",) if per_series else tuple(outside.columns)
@@ -96,7 +96,7 @@ def require_any(results: Sequence[object], failures: Mapping[str, str]) -> None:
         raise InputError(f"{name}{others}: {reason}")
 
 
-def _horizons(horizons: int | Iterable[int]) -> tuple[int, ...]:
+def checked_horizons(horizons: int | Iterable[int]) -> tuple[int, ...]:
     days = list(horizons) if isinstance(horizons, Iterable) else [horizons]
     if not all(isinstance(day, Integral) and day <= MAX_HORIZON for day in days):
         raise InputError(f"Horizons must be whole numbers up to {MAX_HORIZON:,}, not {horizons}.")

@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import volcore
+from simulate import prices
+from volcore import DataWarning, InputError
+from volcore.models.target import Target
+from volcore.workflows.forecast import outlook
+
+COLUMNS = "series model target horizon origin target_date forecast actual lower upper level status"
+
+
+@pytest.fixture(scope="module")
+def data():
+    return pd.concat([prices(800, 0, "A"), prices(700, 1, "B")], axis=1, sort=True)
+
+
+def test_the_table_starts_from_each_series_last_date_and_guesses_no_calendar(data):
+    table = volcore.forecast(data, (21, 1), "gjr")
+    assert list(table) == COLUMNS.split()
+    assert table["origin"].tolist() == list(data.index[[799, 799, 699, 699]])
+    assert table[["target_date", "actual"]].isna().all(axis=None)
+    assert table["forecast"].between(table["lower"], table["upper"]).all()
+    fit = volcore.fit_garch(volcore.log_returns(data["A"]), "gjr")
+    assert table["forecast"][:2].to_numpy() == pytest.approx(fit.forecast(21)[[1, 21]].to_numpy())
+
+
+def test_it_is_the_forecast_that_the_contest_scores(data):
+    latest = volcore.forecast(data["A"][:601], model="average", train_days=400)
+    contest = volcore.compare(data["A"], ["average"], test_start=data.index[600], train_days=400)
+    figures = ["forecast", "lower", "upper"]
+    pd.testing.assert_frame_equal(latest[figures], contest.forecasts[figures][:3])
+
+
+@pytest.mark.parametrize("days", [250, 1000])
+def test_intervals_cover_at_every_horizon_on_short_and_long_histories(days):
+    data = pd.concat([prices(days + 21, seed, f"S{seed}") for seed in range(300)], axis=1)
+    table = volcore.forecast(data[:days], model="garch", jobs=1)
+    squares = 252 * np.log(data).diff()[days:] ** 2
+    for horizon, rows in table.groupby("horizon"):
+        actual = np.sqrt(squares[:horizon].mean()).to_numpy()
+        inside = (rows["lower"] <= actual) & (actual <= rows["upper"])
+        assert inside.mean() == pytest.approx(0.9, abs=0.06)
+
+
+def test_a_history_too_short_for_an_interval_has_none(data):
+    result = outlook(data["A"][:70], (1, 21), "ewma")
+    assert result.forecasts["level"].isna().tolist() == [False, True]
+    assert "too short" in result.summary()
+
+
+def test_one_bad_series_leaves_the_others(cli, data, tmp_path):
+    data = data.assign(NEW=data["A"][-30:], BORN=data["A"][-3:]).rename_axis("date")
+    with pytest.warns(DataWarning, match="NEW|BORN"):
+        assert set(volcore.forecast(data, model="garch")["series"]) == {"A", "B"}
+    data.to_csv(tmp_path / "prices.csv")
+    run = cli(
+        "forecast",
+        tmp_path / "prices.csv",
+        "--model",
+        "garch",
+        "--risk",
+        "--json",
+        "--out",
+        tmp_path,
+        status=3,
+    )
+    facts = json.loads(run.stdout)
+    assert len(facts["forecasts"]) == 6 and set(facts["failures"]) == {"NEW", "BORN"}
+    assert all(0 < row["var"] <= row["es"] for row in facts["risk"])
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<img") == 2
+    with pytest.raises(InputError, match="NEW: GARCH needs"):
+        volcore.forecast(data["NEW"], model="garch")
+
+
+def test_a_saved_model_is_used_by_its_path_and_marks_earlier_origins(data, tmp_path):
+    from volcore.models.cnn.forecasters import JointCnn
+    from volcore.models.cnn.recipe import Recipe
+
+    histories, target = volcore.as_panel(data).histories(), Target(horizons=(1, 5))
+    trained = JointCnn(Recipe(depth=3, epochs=2)).fit_pooled(histories, target)
+    trained.save(path := tmp_path / "mine.safetensors")
+    table = volcore.forecast(data, 5, path)
+    assert table["status"].tolist() == ["ok", "in-sample"]
+    assert table["forecast"][0] == pytest.approx(trained.forecast(histories[0], 798).value[0, 1])
+    with pytest.raises(InputError, match="not forward volatility at horizon 21"):
+        volcore.forecast(data, 21, path)
+
+
+def test_inputs_are_used_or_refused(cli):
+    assert "har-x" in cli("forecast", "--market", "sp500", "--inputs", "vix").stdout
+    run = cli("forecast", "--market", "sp500", "--inputs", "vix", "--model", "ewma", status=2)
+    assert "takes no outside inputs" in run.stderr
+
+
+def test_the_default_contest_and_forecast_load_no_heavy_library():
+    code = (
+        "import sys, volcore; data = volcore.load_market('ftse');"
+        "volcore.forecast(data); volcore.compare(data, risk=True).summary();"
+        "heavy = {'torch', 'sklearn', 'statsmodels', 'arch', 'matplotlib', 'scipy.stats'};"
+        "print(sorted(heavy & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
