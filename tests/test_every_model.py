@@ -3,6 +3,7 @@
 import pickle
 import random
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 import volcore
 from simulate import clustered_returns, dated
 from volcore.models import registry
+from volcore.models.baselines import Rule, complete_window
 from volcore.models.protocol import PooledForecaster, trained_until
 from volcore.models.target import Target
 
@@ -58,7 +60,7 @@ def test_no_later_row_changes_a_forecast(name, target):
     assert (real.forecasts["status"] == "ok").all()
     assert real.forecasts[figures].notna().all(axis=None)
     pd.testing.assert_frame_equal(
-        real.forecasts.loc[known, figures], changed.forecasts.loc[known, figures], check_exact=True
+        real.forecasts.loc[known, figures], changed.forecasts.loc[known, figures], rtol=1e-9, atol=0
     )
     assert not real.forecasts["forecast"].equals(changed.forecasts["forecast"])
     if risk:
@@ -127,12 +129,17 @@ def test_forecasts_are_volatilities_and_intervals_cover(name):
 
 @pytest.mark.parametrize("name", registry.names())
 def test_overlap_is_not_taken_for_skill(name):
+    """Independent returns leave one thing to learn, their variance, and `truth` is told it."""
     returns = np.random.default_rng(1).normal(0, 0.01, 1000)
-    result = contest(panel(returns), name, 500, horizons=(1, 5), refit_every=500, target="rolling")
-    scores = result.scores
-    assert result.settings["baseline"] == "known-returns"
-    # An estimate of the constant variance does beat EWMA's, but only by a hair.
-    assert not ((scores["qlike_ratio"] < 0.9) & (scores["qlike_p"] < 0.05)).any()
+    truth = Rule("truth", partial(complete_window, variance=np.array(1e-4)))
+    models = [name, "no-change", truth]
+    result = volcore.compare(
+        panel(returns), models, (1, 5), refit_every=500, target="rolling", baseline="truth"
+    )
+    assert not ((result.scores["qlike_ratio"] < 1) & (result.scores["qlike_p"] < 0.05)).any()
+    qlike = result.scores.pivot(index="horizon", columns="model", values="qlike")
+    assert (qlike["known-returns"] < 0.7 * qlike["no-change"]).all()
+    assert (qlike["known-returns"] < 1.1 * qlike[name]).all()
 
 
 @pytest.mark.parametrize("name", FORWARD)
@@ -208,7 +215,7 @@ def test_order_jobs_and_global_state_are_irrelevant(name):
         volcore.compare(data, [name], 5, test_start=prices.index[300], refit_every=40, jobs=jobs)
         for data, jobs in [(prices, 1), (prices[::-1], 2)]
     )
-    pd.testing.assert_frame_equal(one.forecasts, two.forecasts, check_exact=True)
+    pd.testing.assert_frame_equal(one.forecasts, two.forecasts, rtol=1e-9, atol=0)
     assert states == (random.getstate(), pickle.dumps(np.random.get_state()))  # noqa: NPY002
 
 

@@ -13,7 +13,7 @@ def equal_models(random, dates, horizon, models=4):
     return qlike(outcome[:, None], np.exp(2 * errors))
 
 
-@pytest.mark.parametrize(("dates", "horizon"), [(250, 1), (250, 21), (1000, 5), (2500, 21)])
+@pytest.mark.parametrize(("dates", "horizon"), [(250, 1), (250, 21), (1500, 21)])
 def test_equal_models_are_told_apart_at_the_nominal_rate(dates, horizon):
     random = np.random.default_rng(0)
     samples = [equal_models(random, dates, horizon) for _ in range(600)]

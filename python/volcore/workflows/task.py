@@ -20,7 +20,7 @@ HORIZONS = (1, 5, 21)
 TRAIN_DAYS = 2500
 MAX_HORIZON = 1000
 _MIN_TRAIN_DAYS = 100
-_STALE = np.timedelta64(10, "D")
+_RECENT, _DAY, _GRACE = 20, np.timedelta64(1, "D"), np.timedelta64(7, "D")
 
 ContestTarget = Literal["forward", "rolling"]
 
@@ -104,7 +104,10 @@ def checked_horizons(horizons: int | Iterable[int]) -> tuple[int, ...]:
 
 
 def _with_inputs(history: History, inputs: pd.DataFrame) -> History:
-    """Each day takes an input's latest value. The history ends where an input goes stale."""
+    """Each day takes an input's latest value.
+
+    The history ends where an input does, if its next value is over a week late.
+    """
     fields, rows = dict(history.fields), len(history)
     for name, column in inputs.items():
         column = column.dropna()
@@ -116,7 +119,7 @@ def _with_inputs(history: History, inputs: pd.DataFrame) -> History:
         ):
             raise InputError(f"The input {name!r} has no value on its dates.")
         fields[name] = np.append(np.nan, column)[np.searchsorted(dates, history.dates, "right")]
-        if history.dates[-1] > dates[-1] + _STALE:
+        if history.dates[-1] > dates[-1] + np.diff(dates[-_RECENT:]).max(initial=_DAY) + _GRACE:
             rows = min(rows, history.rows_through(dates[-1]))
             message = f"The input {name!r} ends on {dates[-1]}, so later days are left out."
             warnings.warn(message, DataWarning, stacklevel=4)
