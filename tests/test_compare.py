@@ -81,7 +81,7 @@ def test_the_true_model_wins_and_equals_do_not():
 
 
 def test_copies_of_a_series_add_no_evidence(data):
-    copies = pd.concat({f"A{i}": data["A"] for i in range(10)}, axis=1)
+    copies = volcore.Panel({"close": pd.DataFrame({f"A{i}": data["A"] for i in range(10)})})
     one, ten = (volcore.compare(d, ["ewma", Flat()], 5).scores for d in (data["A"], copies))
     np.testing.assert_allclose(one[["qlike_p", "mcs_p"]], ten[["qlike_p", "mcs_p"]])
 

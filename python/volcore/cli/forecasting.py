@@ -8,8 +8,8 @@ import click
 _MEASURES = ["returns", "parkinson", "garman-klass", "rogers-satchell", "yang-zhang", "realised"]
 
 MODELS_HELP = (
-    "Models include garch, gjr, garch-t, gjr-t, har, ewma, no-change, average, arima, nprvm and "
-    "rvm. A+B is the average of two, and a path is a saved model."
+    "Models include garch, gjr, garch-t, gjr-t, har, ewma, no-change, average, arima, nprvm, "
+    "rvm, cnn-joint and cnn-individual. A+B is the average of two, and a path is a saved model."
 )
 
 _OPTIONS = [
