@@ -43,35 +43,37 @@ bool prune(SparseFit& fit, double cut) {
   return after < before;
 }
 
-/// Copies the rows and columns `points` of a symmetric matrix, with zeros in any further rows.
-void gather(const LowerPanels& from, const std::vector<Index>& points, Index size,
-            LowerPanels& to) {
-  const Index count = std::ssize(points);
-  for (Index p = 0; p < panels_for(size); ++p) {
-    const Index first = p * kPanel, rows = std::min<Index>(kPanel, count - first);
-    Strip* panel = to.panel(p);
-    Index own[kPanel];
-    const double* source[kPanel];
-    for (int r = 0; r < kPanel; ++r) {
-      own[r] = points[std::min(first + r, count - 1)];
-      source[r] = &from(own[r], 0);
+/// Copies entries (rows[r], columns[c]) of a symmetric matrix into one panel.
+[[gnu::noinline]] void gather_panel(const LowerPanels& from, const Index (&rows)[kPanel],
+                                    std::span<const Index> columns, Strip* panel) {
+  const double* source[kPanel];
+  unrolled<kPanel>([&](int r) { source[r] = &from(rows[r], 0); });
+  const Index lowest = std::ranges::min(rows);
+  for (const Index column : columns) {
+    const Index offset = column * kPanel;
+    if (column <= lowest) {  // nearly always, since the points are nearly in order
+      unrolled<kPanel>([&](int r) { (*panel)[r] = source[r][offset]; });
+    } else {
+      const double* mirrored = &from(column, 0);
+      for (int r = 0; r < kPanel; ++r)
+        (*panel)[r] = *(rows[r] < column ? mirrored + rows[r] * kPanel : source[r] + offset);
     }
-    const Index lowest = *std::min_element(own, own + kPanel);
-    const Index columns = std::min(first + kPanel, count);
-    for (Index c = 0; c < columns; ++c) {
-      const Index point = points[c];
-      if (point <= lowest)
-        unrolled<kPanel>([&](int r) { panel[c][r] = source[r][point * kPanel]; });
-      else
-        unrolled<kPanel>(
-            [&](int r) { panel[c][r] = from(std::max(own[r], point), std::min(own[r], point)); });
-    }
-    if (rows == kPanel) continue;
-    Strip present;
-    for (int r = 0; r < kPanel; ++r) present[r] = r < rows;
-    for (Index c = 0; c < columns; ++c) panel[c] *= present;
-    for (Index c = columns; c < first + kPanel; ++c) panel[c].setZero();
+    ++panel;
   }
+}
+
+/// Copies the rows and columns `points` of a symmetric matrix, and then a row of zeros.
+void gather(const LowerPanels& from, std::span<const Index> points, LowerPanels& to) {
+  const Index count = std::ssize(points), last = count / kPanel;
+  for (Index p = 0; p <= last; ++p) {
+    Index rows[kPanel];
+    for (int r = 0; r < kPanel; ++r) rows[r] = points[std::min(p * kPanel + r, count - 1)];
+    gather_panel(from, rows, points.first(std::min((p + 1) * kPanel, count)), to.panel(p));
+  }
+  Strip present;
+  for (int r = 0; r < kPanel; ++r) present[r] = last * kPanel + r < count;
+  for (Index c = 0; c < count; ++c) to.panel(last)[c] *= present;
+  for (Index c = count; c < (last + 1) * kPanel; ++c) to.panel(last)[c].setZero();
 }
 
 }  // namespace
@@ -88,7 +90,7 @@ void EmSolver::factor(const std::vector<Index>& points, const Vector& penalties)
   if (factored_ == 0) return;
   cholesky_.resize(factored_ + 1);
   LowerPanels& matrix = cholesky_.real();
-  gather(problem_->gram(), points, factored_ + 1, matrix);
+  gather(problem_->gram(), points, matrix);
   for (Index i = 0; i < factored_; ++i) {
     matrix(i, i) += penalties[i];
     matrix(factored_, i) = problem_->moment(points[i]) / scale_;

@@ -14,6 +14,11 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// must lie outside the model for it to be added. It bounds the error that updates can build up.
 constexpr double kResolution = 1e-7;
 
+/// The first steps assume less noise than they find. Wide kernels often explain the targets only
+/// together, and from an empty model no single one would be worth adding.
+constexpr int kWarmSteps = 8;
+constexpr double kWarmNoise = 0.01;
+
 /// Columns of KᵀK, computed a panel at a time when first asked for: a sparse fit needs few.
 class GramColumns {
  public:
@@ -72,8 +77,8 @@ class Posterior {
 
   double noise() const { return std::max(unexplained_ / size_, kSmallestNoise); }
 
-  Step best_step() const {
-    const double beta = 1 / noise();
+  Step best_step(double noise) const {
+    const double beta = 1 / noise;
     // For a basis function outside the model the gain rises with Q²/S, so only the best is priced.
     Array ratios = quality_.square() / sparsity_;
     for (Index i = 0; i < size_; ++i)
@@ -185,10 +190,14 @@ SparseFit fit_rvm(const RowMatrixView& inputs, const VectorView& targets, double
   Panels kernel;
   gaussian_kernel(inputs, width, kernel);
   Posterior posterior(kernel, targets);
+  for (int warm = 0; warm < kWarmSteps; ++warm) {
+    const Step step = posterior.best_step(kWarmNoise * posterior.noise());
+    if (step.gain >= options.tolerance) posterior.take(step);
+  }
   int iterations = 0;
   bool converged = false;
   while (iterations < options.max_iterations && !converged) {
-    const Step step = posterior.best_step();
+    const Step step = posterior.best_step(posterior.noise());
     converged = step.gain < options.tolerance;
     if (!converged) posterior.take(step);
     ++iterations;

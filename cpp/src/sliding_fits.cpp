@@ -14,7 +14,7 @@ SlidingForecasts forecast_sliding(const RowMatrixView& inputs, const VectorView&
   SlidingForecasts result{RowMatrix::Constant(windows * candidates, plan.days, NAN),
                           Eigen::VectorXi::Zero(windows * candidates)};
   // A longer batch spreads its set-up further, but its windows have fewer points in common.
-  const size_t fitting = 2 * plan.length / (3 * plan.shift);
+  const size_t fitting = plan.length / (3 * plan.shift);
   const WindowGrid grid{plan.length, plan.shift,
                         Index(std::bit_floor(std::max<size_t>(fitting, 1)))};
 

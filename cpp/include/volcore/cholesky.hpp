@@ -42,6 +42,9 @@ class Cholesky {
   void back_substitute(Index count, Index right, std::vector<Scalar>& x) const;
 
  private:
+  void factor_diagonal(Index j, Index count);
+  void solve_below(Index i, Index j);
+
   /// The real part; for complex A also the sum of the parts, and the imaginary part. With the sum,
   /// a complex product takes three real ones.
   std::array<LowerPanels, kComplex ? 3 : 1> planes_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "volcore/interrupt.hpp"
@@ -27,17 +28,27 @@ EIGEN_ALWAYS_INLINE void unrolled(const Body& body) {
   }(std::make_integer_sequence<int, Count>());
 }
 
-/// Memory that is only ever grown, so that a reused matrix costs no page faults.
+/// Assign from this, not from the strip itself: gcc copies an object in half registers, and reading
+/// those back whole stalls the pipeline.
+inline auto lanes_of(const Strip& strip) { return Eigen::Map<const Strip>(strip.data()); }
+
+/// Memory that is only ever grown, so that a reused matrix costs no page faults. Each strip fills
+/// one cache line.
 class StripBuffer {
  public:
   void reserve(Index strips) {
-    if (strips * kPanel > values_.size()) values_.resize(strips * kPanel);
+    if (strips <= capacity_) return;
+    lines_.reset(new Line[strips]);
+    capacity_ = strips;
   }
-  Strip* data() { return reinterpret_cast<Strip*>(values_.data()); }
-  const Strip* data() const { return reinterpret_cast<const Strip*>(values_.data()); }
+  Strip* data() const { return reinterpret_cast<Strip*>(lines_.get()); }
 
  private:
-  Vector values_;
+  struct alignas(sizeof(Strip)) Line {
+    Strip strip;
+  };
+  std::unique_ptr<Line[]> lines_;
+  Index capacity_ = 0;
 };
 
 /// A rectangular matrix in panels. Resizing leaves the contents undefined.
@@ -81,16 +92,14 @@ class LowerPanels {
 };
 
 /// A·Bᵀ over `depth` columns of two panels. Eight accumulators fill the registers at every level.
-EIGEN_ALWAYS_INLINE Tile panel_product(const Strip* a, const Strip* b, Index depth) {
+[[gnu::flatten]] inline Tile panel_product(const Strip* a, const Strip* b, Index depth) {
   Tile product;
   for (int first = 0; first < kPanel; first += kLanes) {
     Strip sums[kLanes];
     unrolled<kLanes>([&](int c) { sums[c].setZero(); });
 #pragma GCC unroll 2
-    for (Index k = 0; k < depth; ++k) {
-      const Strip left = a[k];
-      unrolled<kLanes>([&](int c) { sums[c] += left * b[k][first + c]; });
-    }
+    for (Index k = 0; k < depth; ++k)
+      unrolled<kLanes>([&](int c) { sums[c] += a[k] * b[k][first + c]; });
     unrolled<kLanes>([&](int c) { product.col(first + c) = sums[c]; });
   }
   return product;
