@@ -14,10 +14,13 @@ constexpr int kMaxState = kMaxLag + 1;
 using State = Eigen::Matrix<double, kMaxState, 1>;  // unused entries stay 0
 using Square = Eigen::Matrix<double, kMaxState, kMaxState>;
 
-/// Σₖ Tᵏ shock Tᵏᵀ, by doubling the number of terms.
+/// Σₖ Tᵏ shock Tᵏᵀ, by doubling the number of terms. Several roots at the unit circle make that too
+/// large to filter in floating point, and then the start is as good as unknown.
 Square stationary_covariance(Square transition, Square covariance) {
+  constexpr double kUnknown = 1e9;
   for (int doubling = 0; doubling < 40 && transition.cwiseAbs().maxCoeff() > 1e-10; ++doubling) {
     covariance += (transition * covariance * transition.transpose()).eval();
+    if (covariance.cwiseAbs().maxCoeff() > kUnknown) return kUnknown * Square::Identity();
     transition = (transition * transition).eval();
   }
   return covariance;

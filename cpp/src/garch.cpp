@@ -28,14 +28,15 @@ double start_variance(const VectorView& returns) {
 /// Σ ln(values), with one logarithm for 16 values. Each must lie within 10^±19.
 double sum_of_logs(const VectorView& values) {
   using Eight = Eigen::Array<double, 8, 1>;
-  double sum = 0;
-  Index t = 0;
-  for (; t + 128 <= values.size(); t += 128) {
-    Eight product = Eight::Map(values.data() + t);
-    for (int k = 8; k < 128; k += 8) product *= Eight::Map(values.data() + t + k);
-    sum += product.log().sum();
+  const Index whole = values.size() - values.size() % 8;
+  Eight sums = Eight::Zero();
+  for (Index t = 0; t < whole;) {
+    Eight product = Eight::Ones();
+    for (const Index end = std::min(t + 8 * 16, whole); t < end; t += 8)
+      product *= Eight::Map(values.data() + t);
+    sums += product.log();
   }
-  return sum + values.tail(values.size() - t).array().log().sum();
+  return sums.sum() + std::log(values.tail(values.size() - whole).prod());
 }
 
 /// The negative log likelihood of returns and inputs that are scaled to a mean square, and a mean,
@@ -203,13 +204,11 @@ GarchFit fit_garch(const VectorView& returns, const RowMatrixView& inputs,
   const Box box = likelihood.box();
 
   // Jumps often leave one optimum with a short memory and another with a long one.
-  Minimum best{likelihood.start(0, 0), kInfinity, false};
-  for (const auto& [alpha, beta] : {std::pair{0.06, 0.9}, {0.01, 0.985}, {0.2, 0.4}}) {
-    const Minimum found =
-        minimise(objective, likelihood.start(alpha, beta), box, {.tolerance = 1e-3});
-    if (found.value < best.value) best = found;
-  }
-  best = minimise(objective, best.point, box, {.tolerance = 1e-8});
+  const Minimum trial = best_minimum(
+      objective,
+      {likelihood.start(0.06, 0.9), likelihood.start(0.01, 0.985), likelihood.start(0.2, 0.4)}, box,
+      {.tolerance = 0.03, .max_step = 0.2, .max_iterations = 12});
+  const Minimum best = minimise(objective, trial.point, box, {.tolerance = 1e-8});
 
   GarchModel model = likelihood.model(best.point);
   model.omega *= level;

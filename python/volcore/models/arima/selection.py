@@ -63,7 +63,15 @@ def _is_stationary(series: Floats, d: int, noise: float) -> bool:
         return d == 0  # a straight line needs a second difference, since only d = 0 has a mean
     from statsmodels.tsa.stattools import kpss
 
+    # On an over-differenced series the automatic lags grow without limit, and the statistic then
+    # tends to 0.5, which would call for yet another difference.
+    scaled, most_lags = differences / np.ptp(differences), len(differences) // 4
     with _warning_filters, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # they concern the p-value, which is not used
-        statistic, *_ = kpss(differences / np.ptp(differences))
+        try:
+            statistic, _, lags, *_ = kpss(scaled)
+        except OverflowError:
+            lags = np.inf
+        if lags > most_lags:
+            statistic, *_ = kpss(scaled, nlags=most_lags)
     return bool(statistic <= _KPSS_5_PERCENT)

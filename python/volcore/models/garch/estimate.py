@@ -20,6 +20,8 @@ Distribution = Literal["normal", "t"]
 
 MIN_DAYS = 50
 
+_HEAVIEST_TAILS = 2.06  # degrees of freedom, just above the search's own bound
+
 
 def check_choices(model: str, distribution: str) -> None:
     if model not in ("garch", "gjr"):
@@ -38,7 +40,14 @@ def maximise_likelihood(
     values, loglikelihood, converged = garch.fit(
         returns, terms, model == "gjr", distribution == "t"
     )
-    return Parameters(*values), loglikelihood, converged
+    parameters = Parameters(*values)
+    collapsed = parameters.nu < _HEAVIEST_TAILS and parameters.omega < 1e-6 * np.mean(returns**2)
+    if collapsed and not returns.all():
+        raise InputError(
+            f"{np.mean(returns == 0):.0%} of the returns are zero, and Student's t explains them "
+            "by a variance of zero. Use normal shocks."
+        )
+    return parameters, loglikelihood, converged
 
 
 @dataclass(frozen=True, repr=False, eq=False)
