@@ -109,6 +109,20 @@ def test_processes_give_the_same_result(data, result):
     pd.testing.assert_frame_equal(spawned.forecasts, result.forecasts)
 
 
+def test_a_models_own_intervals_are_kept_and_its_missing_ones_filled(data):
+    class Sometimes(Flat):
+        def fit(self, history, target):
+            return Sometimes(trained_until=history.dates[-1], horizons=1)
+
+        def forecast(self, history, first):
+            value = super().forecast(history, first).value
+            return volcore.Forecast(value, *([value / 2, value * 2] if first >= 899 else []))
+
+    table = volcore.compare(data["A"], [Sometimes()], 1, refit_every=15).forecasts
+    assert (table["upper"][300:] == 0.32).all() and table["upper"][:300].between(0.2, 0.4).all()
+    assert table["upper"][:300].nunique() > 1
+
+
 def test_an_average_is_of_variances(data):
     table = volcore.compare(data["A"], "ewma,har,ewma+har", 5).forecasts
     variance = table.pivot(index="origin", columns="model", values="forecast") ** 2
@@ -238,6 +252,16 @@ def test_a_range_measure_sets_the_outcome_and_every_models_scale():
         ((table["actual"] / table["forecast"]) ** 2).groupby(table["model"], observed=True).mean()
     )
     assert bias.to_numpy() == pytest.approx(1, abs=0.2)
+
+
+def test_realised_variance_needs_no_prices(data):
+    variance = np.log(data[["A"]]).diff().rolling(3).var()[3:]
+    fields = {"volatility": np.sqrt(252 * variance), "realised_variance": variance}
+    result = volcore.compare(volcore.Panel(fields, "volatility"), horizons=5)
+    assert set(result.scores["model"]) == {"no-change", "har", "ewma"} and result.failed_fits.empty
+    rows = result.forecasts.dropna(subset="actual")
+    expected = 252 * variance["A"].rolling(5).mean()[rows["target_date"]]
+    np.testing.assert_allclose(rows["actual"] ** 2, expected)
 
 
 def test_a_volatility_series_is_its_own_target(data):

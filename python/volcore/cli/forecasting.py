@@ -21,8 +21,7 @@ _OPTIONS = [
     click.option(
         "--measure",
         type=click.Choice(_MEASURES),
-        default="returns",
-        help="The daily variance behind the forward target.",
+        help="The daily variance behind the forward target (default: returns, if there are any).",
     ),
     click.option("--window", default=21, help="Days in the trailing window."),
     click.option("--level", default=0.9, help="Coverage of the intervals."),

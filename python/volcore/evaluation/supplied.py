@@ -17,24 +17,25 @@ _DOUBTFUL_SCALE, _WRONG_SCALE = 3, 10
 
 
 def supplied_blocks(
-    table: pd.DataFrame, histories: Sequence[History], target: Target, start: np.datetime64
+    model: str,
+    rows: pd.DataFrame,
+    histories: Sequence[History],
+    target: Target,
+    start: np.datetime64,
 ) -> list[Block]:
-    """Blocks from `start` on, for a table from `read_forecasts`. Days that it lacks are NaN."""
+    """Blocks from `start` on, for one model's rows from `read_forecasts`. Absent days are NaN."""
     by_name = {history.name: history for history in histories}
-    blocks = []
-    for model, rows in table.groupby("model", sort=False):
-        found = [
-            block
-            for name, own in rows[rows["horizon"].isin(target.horizons)].groupby("series")
-            if name in by_name and (block := _block(model, own, by_name[name], target, start))
-        ]
-        if not found:
-            raise InputError(
-                f"No forecast by {model!r} has a series, a horizon and an origin in this contest "
-                f"(horizons {list(target.horizons)}, origins from {start})."
-            )
-        _check_scale(found)
-        blocks += found
+    blocks = [
+        block
+        for name, own in rows[rows["horizon"].isin(target.horizons)].groupby("series")
+        if name in by_name and (block := _block(model, own, by_name[name], target, start))
+    ]
+    if not blocks:
+        raise InputError(
+            f"No forecast by {model!r} has a series, a horizon and an origin in this contest "
+            f"(horizons {list(target.horizons)}, origins from {start})."
+        )
+    _check_scale(blocks)
     return blocks
 
 

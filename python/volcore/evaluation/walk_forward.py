@@ -1,9 +1,10 @@
 """The walk-forward engine: fit at each cut-off, and forecast from every day until the next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from volcore.models.target import Target
 
 RECORD_DAYS = 2000  # of past errors, behind intervals and value at risk
 _WARM_UP = 66
+_REFITS_PER_TASK = 16  # few enough to spread one series over the cores, and for Ctrl-C to be prompt
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,10 @@ class WalkForward:
         return forecast_table(self.blocks)
 
 
-#: A pooled model's fit at one cut-off, or why it failed.
-_SharedFit = Fitted | Exception
+class _Refit(NamedTuple):
+    cutoff: np.datetime64
+    window: Window
+    pooled: Fitted | Exception | None
 
 
 def walk_forward(
@@ -82,25 +86,32 @@ def walk_forward(
     scored = [(history, windows) for history in histories if (windows := schedule.windows(history))]
     if not scored:
         raise InputError(f"No series has {schedule.min_days} days before a cut-off.")
-    tasks = []
+    tasks, ends = [], []
     for model in models:
-        shared = None
-        if isinstance(model, PooledForecaster):
-            refits = range(len(schedule.cutoffs))
-            fit = partial(_fit_pooled, model, histories, target, schedule)
-            shared = run_tasks([partial(fit, refit) for refit in refits], jobs)
-        tasks += [partial(_walk, model, shared, *series, target, schedule) for series in scored]
-    blocks, failures = zip(*run_tasks(tasks, jobs), strict=True)
-    return WalkForward(list(blocks), [fit for failed in failures for fit in failed])
+        shared = _fit_pooled(model, histories, target, schedule)
+        for history, windows in scored:
+            refits = [
+                _Refit(schedule.cutoffs[refit], window, shared[refit] if shared else None)
+                for refit, window in windows.items()
+            ]
+            for i in range(0, len(refits), _REFITS_PER_TASK):
+                tasks.append(
+                    partial(_walk, model, history, target, refits[i : i + _REFITS_PER_TASK])
+                )
+            ends.append(len(tasks))
+    parts, failures = zip(*run_tasks(tasks, jobs), strict=True)
+    blocks = [_joined(parts[start:end]) for start, end in pairwise([0, *ends])]
+    return WalkForward(blocks, [fit for failed in failures for fit in failed])
 
 
 def checked_forecast(fitted: Fitted, history: History, window: Window, target: Target) -> Forecast:
     """The window's forecasts, or a ValueError that says why they cannot be used."""
     forecast = window.forecast(fitted, history)
     shape = (window.stop - window.first, len(target.horizons))
-    for part in (forecast.value, forecast.lower, forecast.upper):
-        if part is not None and part.shape != shape:
-            raise ValueError(f"expected origin × horizon forecasts {shape}, not {part.shape}")
+    bounds = () if forecast.lower is None else (forecast.lower, forecast.upper)
+    for part in (forecast.value, *bounds):
+        if (given := getattr(part, "shape", type(part).__name__)) != shape:
+            raise ValueError(f"expected origin × horizon arrays of shape {shape}, not {given}")
     if not np.isfinite(forecast.value).all():
         raise ValueError("a forecast is not a finite number")
     if target.kind == "forward" and forecast.value.min() < 0:
@@ -124,53 +135,66 @@ def reason_for(error: Exception) -> str:
 
 
 def _fit_pooled(
-    model: PooledForecaster,
-    histories: Sequence[History],
-    target: Target,
-    schedule: Schedule,
-    refit: int,
-) -> _SharedFit:
-    spans = [schedule.training(history, refit) for history in histories]
-    try:
-        return model.fit_pooled([span for span in spans if len(span) >= schedule.min_days], target)
-    except Exception as error:
-        return error
+    model: Model, histories: Sequence[History], target: Target, schedule: Schedule
+) -> list[Fitted | Exception]:
+    """A pooled model's fit, or its error, at each cut-off. Other models have none.
+
+    These fits are long, so they run on the calling thread, where Ctrl-C reaches them.
+    """
+    if not isinstance(model, PooledForecaster):
+        return []
+    fits: list[Fitted | Exception] = []
+    for refit in range(len(schedule.cutoffs)):
+        spans = [schedule.training(history, refit) for history in histories]
+        try:
+            fits.append(model.fit_pooled([s for s in spans if len(s) >= schedule.min_days], target))
+        except Exception as error:
+            fits.append(error)
+    return fits
 
 
 def _walk(
-    model: Any,
-    shared: Sequence[_SharedFit] | None,
-    history: History,
-    windows: dict[int, Window],
-    target: Target,
-    schedule: Schedule,
+    model: Any, history: History, target: Target, refits: Sequence[_Refit]
 ) -> tuple[Block, list[FailedFit]]:
-    first = min(window.first for window in windows.values())
-    origins = np.arange(first, len(history))
-    value = np.empty((len(origins), len(target.horizons)))
-    lower = upper = earlier = None
-    status = np.full(len(origins), OK)
-    failures = []
-    for refit, window in windows.items():
-        rows = slice(window.first - first, window.stop - first)
+    origins = np.arange(refits[0].window.first, refits[-1].window.stop)
+    status, forecasts, failures, earlier = np.full(len(origins), OK), [], [], None
+    for cutoff, window, pooled in refits:
+        rows = slice(window.first - origins[0], window.stop - origins[0])
         try:
-            fitted = shared[refit] if shared else model.fit(window.training(history), target)
-            if isinstance(fitted, Exception):
-                raise fitted
+            if isinstance(pooled, Exception):
+                raise pooled
+            fitted = model.fit(window.training(history), target) if pooled is None else pooled
             forecast = checked_forecast(fitted, history, window, target)
             if history.dates[window.first] < fitted.trained_until:
                 status[rows][history.dates[origins[rows]] < fitted.trained_until] = IN_SAMPLE
         except Exception as error:  # any model may fail, and one failure must not lose the run
-            cutoff = schedule.cutoffs[refit]
             failures.append(FailedFit(history.name, model.name, cutoff, reason_for(error)))
             fitted = NO_CHANGE.fit(window.training(history), target)
             forecast = window.forecast(fitted, history)
             status[rows] = FALLBACK
-        value[rows] = forecast.value
-        if forecast.lower is not None:
-            if lower is None or upper is None:
-                lower, upper = np.full((2, *value.shape), np.nan)
-            lower[rows], upper[rows] = forecast.lower, forecast.upper
+        forecasts.append(forecast)
         earlier = earlier or partial(earlier_forecasts, fitted, history, window, target)
-    forecast = Forecast(value, lower, upper)
-    return Block(history, model.name, target, origins, forecast, status, earlier), failures
+    return Block(
+        history, model.name, target, origins, _stacked(forecasts), status, earlier
+    ), failures
+
+
+def _joined(parts: Sequence[Block]) -> Block:
+    return replace(
+        parts[0],
+        origins=np.concatenate([part.origins for part in parts]),
+        forecast=_stacked([part.forecast for part in parts]),
+        status=np.concatenate([part.status for part in parts]),
+    )
+
+
+def _stacked(forecasts: Sequence[Forecast]) -> Forecast:
+    """One after another. Where only some have intervals, the others' are NaN."""
+    value = np.concatenate([each.value for each in forecasts], dtype=float)
+    if all(each.lower is None for each in forecasts):
+        return Forecast(value)
+    bounds = [
+        np.full((2, *each.value.shape), np.nan) if each.lower is None else [each.lower, each.upper]
+        for each in forecasts
+    ]
+    return Forecast(value, *np.concatenate(bounds, axis=1, dtype=float))

@@ -54,7 +54,8 @@ def _ewma(history: History, target: Target) -> Floats:
 def _measured(history: History, target: Target) -> Floats:
     """The target's own daily variance. The squared return stands in on a day without one."""
     variance = daily_variance(history, target.measure)
-    return np.where(np.isnan(variance), daily_variance(history), variance)
+    gaps = np.isnan(variance)
+    return np.where(gaps, daily_variance(history), variance) if gaps.any() else variance
 
 
 def _held(variance: Floats, target: Target) -> Floats:

@@ -31,7 +31,8 @@ class Har:
         return "har-x" if self.inputs else "har"
 
     def fit(self, history: History, target: Target) -> _FittedHar:
-        kind: TargetKind = "forward" if history.kind == "returns" else "rolling"
+        direct = history.kind == "volatility" and target.kind != "forward"
+        kind: TargetKind = "rolling" if direct else "forward"
         learnt = replace(target, kind=kind)
         outside = OutsideInputs.fit(history, self.inputs)
         x, labels = _predictors(history, outside), log_labels(history, learnt).T

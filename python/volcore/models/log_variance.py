@@ -25,13 +25,14 @@ from volcore.models.target import Target
 from volcore.volatility import exponential_mean, rolling_mean
 
 _SLOW_DECAY = 0.995
-_FLOOR = 0.1  # of the slow level: keeps the log of a quiet day finite, and its noise small
+# Shares of the slow level. They keep the log of a quiet day finite, and its noise small.
+_FLOORS = {"returns": 0.1, "volatility": 0.001}
 
 
 def log_variance(history: History) -> Floats:
     """Each row's log annualised variance, by the best measure that it has. Finite throughout."""
     variance = best_variance(history)
-    return np.log(variance + _floor(variance))
+    return np.log(variance + _floor(history, variance))
 
 
 def log_averages(history: History, spans: Sequence[int]) -> Floats:
@@ -42,12 +43,12 @@ def log_averages(history: History, spans: Sequence[int]) -> Floats:
     so_far = start.cumsum() / np.arange(1, len(start) + 1)
     for mean, span in zip(means, spans, strict=True):
         mean[: span - 1] = so_far[: span - 1]
-    return np.log(means + _floor(variance)).T
+    return np.log(means + _floor(history, variance)).T
 
 
 def log_labels(history: History, target: Target) -> Floats:
     """Origin × horizon: the outcomes on the scale of `log_variance`, NaN past the last row."""
-    return np.log(target.outcomes(history) ** 2 + _floor(best_variance(history))[:, None])
+    return np.log(target.outcomes(history) ** 2 + _floor(history, best_variance(history))[:, None])
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ class BiasCorrection:
         return np.sqrt(self.factors * np.exp(predicted))
 
 
-def _floor(variance: Floats) -> Floats:
+def _floor(history: History, variance: Floats) -> Floats:
     """Positive. Rows before the first move, which have no level yet, take that move's."""
     level = exponential_mean(variance, _SLOW_DECAY)
     moved = level > 0
-    return _FLOOR * np.where(moved, level, level[moved.argmax()] or 1.0)
+    return _FLOORS[history.kind] * np.where(moved, level, level[moved.argmax()] or 1.0)

@@ -24,7 +24,9 @@ MEASURES: dict[str, tuple[Callable[..., Floats], tuple[str, ...]]] = {
 
 
 def daily_variance(history: History, measure: str = "returns") -> Floats:
-    """NaN on days that lack one of the measure's columns."""
+    """NaN on days that lack one of the measure's columns. A volatility series is `realised`."""
+    if history.kind == "volatility" and measure == "realised":
+        return history.values**2
     formula, needed = MEASURES[measure]
     columns = {**history.fields, "close": history.returns}
     if absent := [name for name in needed if name not in columns]:
@@ -39,7 +41,7 @@ def best_variance(history: History) -> Floats:
     widened to the previous close, so it holds the overnight move and needs no opening price.
     """
     if history.kind == "volatility":
-        return history.values**2
+        return daily_variance(history, "realised")
     squared = best = daily_variance(history)
     fields, sharper = history.fields, []
     if "high" in fields and "low" in fields:

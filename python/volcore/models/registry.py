@@ -71,7 +71,7 @@ def names() -> list[str]:
 def default_names(target: TargetKind, has_returns: bool) -> list[str]:
     """The default contest. On the `rolling` target, EWMA would only repeat known-returns."""
     if not has_returns:
-        return ["no-change", SIMPLE_MODEL]
+        return ["no-change", SIMPLE_MODEL, *(["ewma"] if target == "forward" else [])]
     chosen = [*(name for name, entry in MODELS.items() if entry.default), *AVERAGES]
     return [name for name in chosen if name != "ewma" or target == "forward"]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from volcore.arrays import Dates
 from volcore.data.forecasts import read_forecasts
@@ -47,7 +48,7 @@ def compare(
     train_days: int | None = TRAIN_DAYS,
     baseline: str | None = None,
     target: ContestTarget | None = None,
-    measure: str = "returns",
+    measure: str | None = None,
     window: int = 21,
     level: float = 0.9,
     inputs: Any = None,
@@ -69,9 +70,7 @@ def compare(
     if refit_every is not None and refit_every < 1:
         raise InputError(f"Models can be refitted every 1 or more days, not {refit_every}.")
     asked = HORIZONS if horizons is None else horizons
-    task = set_task(
-        data, target, asked, inputs, train_days, measure=measure, window=window, level=level
-    )
+    task = set_task(data, target, asked, inputs, train_days, measure, window, level)
     supplied = None if forecasts is None else _read_supplied(forecasts, task)
     if supplied is not None and horizons is None:
         aim = replace(task.target, horizons=checked_horizons(supplied["horizon"].unique().tolist()))
@@ -83,29 +82,26 @@ def compare(
     if risk:
         aim = replace(aim, horizons=horizons_with_risk(aim, risk_level))
 
-    runs = []
-    if supplied is not None:
-        names = supplied["model"]
-        supplied["model"] = names.mask(names.isin(list(entrants)), names + " (supplied)")
-        blocks = supplied_blocks(supplied, task.histories, aim, origins[0])
-        for name in supplied["model"].unique():
-            runs.append(Run(name, [with_intervals(b) for b in blocks if b.model == name]))
-    if not entrants and not runs:
+    given = [] if supplied is None else _supplied_runs(supplied, task, aim, origins[0], entrants)
+    names = [*entrants, *(run.model for run in given)]
+    if not names:
         raise InputError("A contest needs at least one model.")
-    if baseline is not None and baseline not in [*entrants, *(run.model for run in runs)]:
-        raise InputError(f"The baseline {baseline!r} is none of the models.")
-    walked = []
-    for name, model in entrants.items():
-        days = refit_every or registry.refit_days(name)
-        run = _run(model, task, aim, replace(schedule, cutoffs=origins[::days]), days, jobs)
-        if all((block.status == FALLBACK).all() for block in run.blocks):
-            message = f"Every fit of {name} failed: {run.failed_fits[0].reason}"
+    if baseline is not None and baseline not in names:
+        raise InputError(f"The baseline {baseline!r} is none of the models: {', '.join(names)}.")
+
+    runs = []
+    with tqdm(entrants.items(), unit="model", leave=False, disable=None) as progress:
+        for name, model in progress:
+            progress.set_description(name)
+            days = refit_every or registry.refit_days(name)
+            run = _run(model, task, aim, replace(schedule, cutoffs=origins[::days]), days, jobs)
+            if any((block.status != FALLBACK).any() for block in run.blocks):
+                runs.append(run)
+                continue
+            notes.append(f"Every fit of {name} failed: {run.failed_fits[0].reason}")
             if models is not None or name == baseline:
-                raise InputError(message)
-            notes.append(message)
-        else:
-            walked.append(run)
-    runs = walked + runs
+                raise InputError(notes[-1])
+    runs += given
     risks = risk_table([b for run in runs for b in run.blocks], risk_level) if risk else None
     runs = [replace(run, blocks=[b.at(task.target.horizons) for b in run.blocks]) for run in runs]
     settings = {"test_start": origins[0], "train_days": train_days, "seed": seed}
@@ -117,8 +113,19 @@ def _run(model: Model, task: Task, aim: Target, schedule: Schedule, days: int, j
     walk = walk_forward([model], task.histories, aim, schedule, jobs)
     seconds = time.perf_counter() - started
     blocks = [with_intervals(block) for block in walk.blocks]
-    refits = days if len(schedule.cutoffs) > 1 else None
+    refits = days if len(schedule.cutoffs) > 1 and trained_until(model) is None else None
     return Run(model.name, blocks, walk.failed_fits, refits, seconds)
+
+
+def _supplied_runs(
+    table: pd.DataFrame, task: Task, aim: Target, start: np.datetime64, taken: Iterable[str]
+) -> list[Run]:
+    names = table["model"].mask(table["model"].isin(list(taken)), table["model"] + " (supplied)")
+    runs = []
+    for name, rows in table.groupby(names, sort=False):
+        blocks = supplied_blocks(name, rows, task.histories, aim, start)
+        runs.append(Run(name, [with_intervals(block) for block in blocks]))
+    return runs
 
 
 def _read_supplied(forecasts: Any, task: Task) -> pd.DataFrame:

@@ -184,7 +184,8 @@ def _notes(task: Task, runs: Sequence[Run], losses: Sequence[Losses]) -> Iterato
     for run in runs:
         absent = [each.horizon for each in losses if run.model not in each.by_date["qlike"]]
         if absent:
-            yield f"{run.model} is not scored at {absent} days: it has no forecast out of sample."
+            days = ", ".join(map(str, absent))
+            yield f"{run.model} is not scored at horizon {days}: it has no forecast out of sample."
         elif run.count(IN_SAMPLE):
             yield f"Origins on which {run.model} is in sample are scored for no model."
         if run.failed_fits:
@@ -193,7 +194,7 @@ def _notes(task: Task, runs: Sequence[Run], losses: Sequence[Losses]) -> Iterato
                 f"on {run.count(FALLBACK):,} days. The first: {run.failed_fits[0].reason}"
             )
     if empty := sorted(set(task.target.horizons) - {each.horizon for each in losses}):
-        yield f"No day can be scored at {empty} days."
+        yield f"No day can be scored at horizon {', '.join(map(str, empty))}."
     scored = {name for each in losses for name in each.by_series["series"]}
     if idle := [h.name for h in task.histories if h.name not in scored | set(task.failures)]:
         more = f" and {len(idle) - 5} more" * (len(idle) > 5)

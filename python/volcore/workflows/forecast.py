@@ -80,7 +80,7 @@ def outlook(
     *,
     train_days: int | None = TRAIN_DAYS,
     target: ContestTarget | None = None,
-    measure: str = "returns",
+    measure: str | None = None,
     window: int = 21,
     level: float = 0.9,
     inputs: Any = None,
@@ -94,9 +94,7 @@ def outlook(
     `model` and the other options are as in `compare`. A series that cannot be forecast is listed
     in `failures()`, and the others are unaffected.
     """
-    task = set_task(
-        data, target, horizons, inputs, train_days, measure=measure, window=window, level=level
-    )
+    task = set_task(data, target, horizons, inputs, train_days, measure, window, level)
     if model is None:
         plain = task.inputs or task.histories[0].kind == "volatility"
         model = registry.SIMPLE_MODEL if plain else registry.DEFAULT_MODEL

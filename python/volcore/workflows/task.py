@@ -55,16 +55,21 @@ def set_task(
     horizons: int | Iterable[int],
     inputs: Any,
     train_days: int | None,
-    **aim: Any,
+    measure: str | None,
+    window: int,
+    level: float,
 ) -> Task:
-    """`aim` holds the target's other settings. A series that cannot serve goes to `failures`."""
+    """A series that cannot serve goes to `failures`."""
     if train_days is not None and train_days < _MIN_TRAIN_DAYS:
         raise InputError(f"Training needs at least {_MIN_TRAIN_DAYS} days, not {train_days}.")
     panel = as_panel(data)
-    kind = kind or ("rolling" if panel.kind == "volatility" else "forward")
+    has_returns = panel.kind != "volatility"
+    has_variance = has_returns or measure or "realised_variance" in panel.fields
+    kind = kind or ("forward" if has_variance else "rolling")
+    measure = measure or ("returns" if has_returns or kind == "rolling" else "realised")
     if kind not in ("forward", "rolling"):
         raise InputError(f"The target must be 'forward' or 'rolling', not {kind!r}.")
-    target = Target(kind, checked_horizons(horizons), **aim)
+    target = Target(kind, checked_horizons(horizons), window, level, measure)
     outside = None if inputs is None else read_inputs(inputs)
     per_series = outside is not None and outside.columns.isin(panel.names).all()
     names = () if outside is None else ("input",) if per_series else tuple(outside.columns)
