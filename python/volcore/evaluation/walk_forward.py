@@ -193,8 +193,8 @@ def _stacked(forecasts: Sequence[Forecast]) -> Forecast:
     value = np.concatenate([each.value for each in forecasts], dtype=float)
     if all(each.lower is None for each in forecasts):
         return Forecast(value)
-    bounds = [
+    bounds: list[Any] = [
         np.full((2, *each.value.shape), np.nan) if each.lower is None else [each.lower, each.upper]
         for each in forecasts
     ]
-    return Forecast(value, *np.concatenate(bounds, axis=1, dtype=float))
+    return Forecast(value, *np.concatenate(bounds, axis=1, dtype=np.float64))

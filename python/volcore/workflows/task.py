@@ -55,9 +55,9 @@ def set_task(
     horizons: int | Iterable[int],
     inputs: Any,
     train_days: int | None,
-    measure: str | None,
-    window: int,
-    level: float,
+    measure: str | None = None,
+    window: int = 21,
+    level: float = 0.9,
 ) -> Task:
     """A series that cannot serve goes to `failures`."""
     if train_days is not None and train_days < _MIN_TRAIN_DAYS:
