@@ -6,6 +6,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
+HEADER = "| Job | Against | volcore's time | Ratio | Target |\n|---|---|--:|--:|--:|"
 
 
 @pytest.fixture(scope="session")
@@ -32,16 +34,38 @@ def measure(benchmark):
     return run
 
 
+def pytest_addoption(parser):
+    parser.addoption("--write-docs", action="store_true", help=f"update the table in {PAGE.name}")
+
+
 def pytest_terminal_summary(terminalreporter, config):
-    runs = [run for run in config._benchmarksession.benchmarks if run]
+    rows = ratio_rows([run for run in config._benchmarksession.benchmarks if run])
+    terminalreporter.section("ratios of best times")
+    terminalreporter.line("\n".join([HEADER, *rows]))
+    if config.getoption("--write-docs"):
+        PAGE.write_text(with_rows(PAGE.read_text(encoding="utf-8"), rows), encoding="utf-8")
+
+
+def ratio_rows(runs):
     ours = {run.group: run.stats.min for run in runs if run.extra_info["contender"] == "volcore"}
-    terminalreporter.section("ratios (best times)")
-    terminalreporter.line("| Job | volcore | Against | Ratio | Target |\n|---|---|---|---|---|")
+    rows = []
     for run in runs:
         peer, target = run.extra_info["contender"], run.extra_info["target"]
         if peer != "volcore" and run.group in ours:
             time = ours[run.group]
-            terminalreporter.line(
-                f"| {run.group} | {1000 * time:,.4g} ms | {peer} | {run.stats.min / time:.3g}× "
-                f"| {f'{target:.3g}×' if target else ''} |"
-            )
+            shown = f"{time:.3g} s" if time >= 1 else f"{1000 * time:.3g} ms"
+            ratio, aim = times(run.stats.min / time), times(target) if target else ""
+            rows.append(f"| {run.group} | {peer} | {shown} | {ratio} | {aim} |")
+    return rows
+
+
+def times(ratio):
+    return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×"
+
+
+def with_rows(page, rows):
+    """The page with `rows` in its table, each in place of any for the same job and peer."""
+    before, rest = page.split(HEADER + "\n")
+    table, _, after = rest.partition("\n\n")
+    merged = {tuple(row.split("|")[1:3]): row for row in [*table.splitlines(), *rows]}
+    return before + "\n".join([HEADER, *merged.values()]) + "\n\n" + after
