@@ -10,7 +10,7 @@ from volcore.data import cadence, checks, limits, meaning
 from volcore.data.panel import BAR_PRICES, MAIN_FIELD, Kind, Panel
 from volcore.data.reading import Origin, Reading, listed
 from volcore.data.records import Batch, Record, by_series
-from volcore.data.roles import MISSING_RETURNS
+from volcore.data.roles import MISSING_RETURNS, PRICE_ROLES
 from volcore.data.settings import Settings
 from volcore.errors import InputError
 
@@ -102,9 +102,7 @@ class _Assembly:
                 f"It looks like {kinds[name]}, and the others like {kind}. "
                 "Choose with --series, or pass --kind."
             )
-        by_name = [
-            n for n, r in self.records.items() if r.heading.role in ("", "close", "adjusted")
-        ]
+        by_name = [n for n, r in self.records.items() if r.heading.role in PRICE_ROLES]
         if kind == "volatility" and by_name and not self.settings.kind:
             case = f"{listed(by_name)}, going by the name (--kind prices overrides it)"
             self.log.doubt("Read as volatility, not as prices", case)

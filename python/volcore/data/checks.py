@@ -14,12 +14,13 @@ _SPLIT_TOLERANCE = np.where(_SPLIT_RATIOS < 2, 0.02, 0.06)  # the market moves o
 _SPLIT_SURPRISE = 10  # times the typical move nearby
 _NEARBY = 20
 _ALWAYS_SUSPECT = np.log(8)
+_ABSURD = 1e50
 _STALE_RUN = 5
 _LONGEST_HOLIDAY = 14  # days
 
 
 def require_positive(record: Record, may_be_returns: bool) -> None:
-    bad = record.values <= 0
+    bad = (record.values < 1 / _ABSURD) | (record.values > _ABSURD)
     if not bad.any():
         return
     if may_be_returns and (record.values < 0).mean() > 0.2:
@@ -30,7 +31,8 @@ def require_positive(record: Record, may_be_returns: bool) -> None:
     at = bad.argmax()
     raise InputError(
         f"{record.heading.column} is {record.values[at]:g} on {record.place(at)}, but must be "
-        "positive. Correct it, or leave it out with --start or --end."
+        f"{'positive' if record.values[at] <= 0 else 'of a credible size'}. "
+        "Correct it, or leave it out with --start or --end."
     )
 
 

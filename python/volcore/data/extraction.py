@@ -134,8 +134,11 @@ def _refuse_unnamed_bars(layout: Layout, columns: Columns) -> None:
     if not 4 <= len(layout.groups) <= 10:
         return
     values = np.array([columns[group.fields["value"]] for group in layout.groups])
+    values = values[
+        (values > 0).sum(axis=1) > 9 * (values < 0).sum(axis=1)
+    ]  # not a column of changes
     values = values[:, (values > 0).all(axis=0) & np.isfinite(values).all(axis=0)]
-    if values.shape[1] < 20:
+    if len(values) < 4 or values.shape[1] < 20:
         return
     levels = np.median(values, axis=1)
     bar = np.log(values[np.abs(levels / np.median(levels) - 1) < 0.1])

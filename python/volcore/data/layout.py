@@ -7,12 +7,21 @@ from itertools import accumulate
 
 from volcore.data.panel import BAR_PRICES
 from volcore.data.reading import listed
-from volcore.data.roles import ALIASES, BLOOMBERG_SECURITY, CRSP_PRICES, KIND_OF_ROLE
+from volcore.data.roles import (
+    ALIASES,
+    BLOOMBERG_SECURITY,
+    CRSP_PRICES,
+    GENERIC_NAMES,
+    KIND_OF_ROLE,
+    PRICE_ROLES,
+)
 from volcore.data.settings import Settings
 from volcore.data.tables import Table, look_up, match_columns, plain
 from volcore.errors import InputError
 
 _LABEL_ROLES = ("time", "id", "ticker", "name", "segment")
+_CODES = {"id": re.compile(".*"), "ticker": re.compile(r"\d+\D?"), "time": re.compile(r"\d{1,6}")}
+_TICKER = re.compile("[A-Z]{1,4}")
 _AFFIX_PADDING = " _.-(),'\"|:"
 
 Names = dict[int, str]  # some of a table's columns, by position
@@ -43,49 +52,66 @@ def find_layout(table: Table, settings: Settings) -> Layout:
     header = table.header(ALIASES)
     dates = _date_columns(table, header)
     labels = _label_columns(table, header, dates)
-    taken = {*dates, *labels.values()}
+    numeric = _number_columns(table, header, {*dates, *labels.values()})
+    is_long = bool({"id", "ticker", "name"} & set(labels))
+
+    def group(name: str, role: str, fields: dict[str, int]) -> Group:
+        date = max((at for at in dates if at < fields["value"]), default=dates[0])
+        column = header[fields["value"]]
+        names_series = fields.keys().isdisjoint(BAR_PRICES) and not _role(column)
+        if not name and names_series and plain(column) not in GENERIC_NAMES:
+            name = column
+        return Group(name, role, date, fields)
+
+    by_series = {"": numeric} if is_long else _split_by_series(table, header, numeric, dates[0])
+    choices = {name: _choose_fields(table, names, settings) for name, names in by_series.items()}
+    groups = [group(name, *choice) for name, choice in choices.items() if choice]
+    if settings.column and not groups:
+        shown = _shown(list(dict.fromkeys(numeric.values())))
+        raise InputError(f"No column of numbers is named {settings.column!r}. There are {shown}.")
+    if groups and (is_long or settings.column or not _are_tickers(list(numeric.values()))):
+        if "" in by_series and not (is_long or settings.kind or settings.column):
+            _refuse_rival_values(groups[0], numeric)
+        return Layout(header, groups, labels, is_wide=False)
+
+    parts = match_columns(list(numeric.values()), ALIASES).keys() & {*BAR_PRICES, "volume"}
+    is_bar = 2 * len(parts) >= len(numeric) > 2
+    if len(numeric) > 1 and (is_long or is_bar or not all(numeric.values())):
+        raise _unclear([name or f"{at + 1}" for at, name in numeric.items()])
+    is_alone = len(numeric) == 1 and plain(header[min(numeric)]) in GENERIC_NAMES
+    groups = [group("" if is_alone else name, "", {"value": at}) for at, name in numeric.items()]
+    return Layout(header, groups, labels, is_wide=not is_long)
+
+
+def _number_columns(table: Table, header: list[str], taken: set[int]) -> Names:
     numeric = {
         at: name
         for at, (name, content) in enumerate(zip(header, table.contents, strict=True))
         if at not in taken and (content == "number" or (content == "blank" and name))
     }
-    if any(numeric.values()):  # then a column without a name counts the rows
-        numeric = {at: name for at, name in numeric.items() if name}
     if not numeric:
         raise InputError(f"No column holds numbers. The columns are {_shown(header)}.")
+    named = {at: name for at, name in numeric.items() if name and not name.startswith("Unnamed: ")}
+    return named or numeric  # beside named columns, an unnamed one counts the rows
 
-    def dates_of(column: int) -> int:
-        return max((at for at in dates if at < column), default=dates[0])
 
-    def group(name: str, names: Names) -> Group | None:
-        role, fields = _choose_fields(table, names, settings)
-        return Group(name, role, dates_of(min(names)), fields) if fields else None
-
-    is_long = bool({"id", "ticker", "name"} & set(labels))
-    by_series = {"": numeric} if is_long else _split_by_series(table, header, numeric, dates[0])
-    groups = [found for name, names in by_series.items() if (found := group(name, names))]
-    if groups:
-        return Layout(header, groups, labels, is_wide=False)
-    if settings.column:
-        shown = _shown(list(dict.fromkeys(numeric.values())))
-        raise InputError(f"No column of numbers is named {settings.column!r}. There are {shown}.")
-    parts = match_columns(list(numeric.values()), ALIASES).keys() & {*BAR_PRICES, "volume"}
-    is_bar = 2 * len(parts) >= len(numeric) > 2
-    if len(numeric) > 1 and (is_long or is_bar or not all(numeric.values())):
-        shown = _shown([name or f"{at + 1}" for at, name in numeric.items()])
-        raise InputError(f"Cannot tell which column holds the values. Pass --column: {shown}.")
-    groups = [Group(name, "", dates_of(at), {"value": at}) for at, name in numeric.items()]
-    return Layout(header, groups, labels, is_wide=not is_long)
+def _are_tickers(names: list[str]) -> bool:
+    """Whether the few names with a role are tickers in a wide panel, such as NAV or LOW."""
+    known = [name for name in names if _role(name)]
+    return 0 < 2 * len(known) < len(names) and all(map(_TICKER.fullmatch, known))
 
 
 def _date_columns(table: Table, header: list[str]) -> list[int]:
     """The dates, and any later columns of the same name that date their own neighbours."""
     ranked = []
     for at, name in enumerate(header):
+        if not table.may_hold_dates(at):
+            continue
         role, rank = look_up(name, ALIASES) or ("", 0)
         is_spelt = table.contents[at] == "date"
-        if table.may_hold_dates(at) and (is_spelt or role in ("date", "time") or not (name or at)):
-            ranked.append((role != "date", rank if role == "date" else not is_spelt, at))
+        is_named = any(_role(row[at]) in ("date", "time") for row in table.above)
+        if is_spelt or is_named or not (name or at):
+            ranked.append((not is_spelt, rank if role == "date" else len(ALIASES), at))
     if not ranked:
         raise InputError(
             "Found no dates. Put them in the index or in a column named Date; "
@@ -105,8 +131,8 @@ def _label_columns(table: Table, header: list[str], dates: list[int]) -> dict[st
     found = match_columns(usable, ALIASES)
     labels = {role: found[role] for role in _LABEL_ROLES if role in found}
     for role, at in list(labels.items()):
-        is_code = role in ("id", "ticker", "time") and not any("." in c for c in table.sample[at])
-        if table.contents[at] == "number" and not is_code:  # a series called STOCK or NAME
+        is_code = role in _CODES and all(map(_CODES[role].fullmatch, table.sample[at]))
+        if table.contents[at] == "number" and not is_code:  # a series called STOCK or TIME
             del labels[role]
     text = [at for at, content in enumerate(table.contents) if content == "text"]
     clocks = [at for at in text if re.fullmatch(r"\d\d?:\d\d.{0,12}", table.sample[at][0])]
@@ -115,8 +141,8 @@ def _label_columns(table: Table, header: list[str], dates: list[int]) -> dict[st
     if "ticker" in labels:
         labels.pop("name", None)
     elif "name" not in labels and "id" not in labels:
-        others = [at for at in text if at not in clocks and not _is_value(header[at])]
-        if "segment" in labels:
+        others = [at for at in text if at not in labels.values() and not _role(header[at])]
+        if "segment" in labels and "EQ" not in table.sample[labels["segment"]]:
             labels["ticker"] = labels.pop("segment")
         elif others:
             labels["maybe_ticker"] = others[0]
@@ -128,9 +154,10 @@ def _split_by_series(
 ) -> dict[str, Names]:
     """Each series' columns by field name, from a row of tickers or names like `AAPL.Close`."""
     values = [at for at, name in numeric.items() if _is_value(name)]
-    if not values:
+    names = {numeric[at] for at in values}
+    if not names or len({look_up(name, ALIASES) for name in names}) < len(names):
         return _split_affixes(numeric) or {"": numeric}
-    repeats = len({numeric[at] for at in values}) < len(values)
+    repeats = len(names) < len(values)
     for row in reversed(table.above):
         owners = list(accumulate(row, _merged_cell))
         is_labelled = _role(row[date]) == "ticker"
@@ -169,7 +196,9 @@ def _split_affixes(numeric: Names) -> dict[str, Names]:
     return by_series if has_values and (covers_all or has_bars) else {}
 
 
-def _choose_fields(table: Table, names: Names, settings: Settings) -> tuple[str, dict[str, int]]:
+def _choose_fields(
+    table: Table, names: Names, settings: Settings
+) -> tuple[str, dict[str, int]] | None:
     """The role of the column that holds the values, and the columns that go with it."""
     positions = list(names)
     found = {role: positions[at] for role, at in match_columns([*names.values()], ALIASES).items()}
@@ -184,17 +213,28 @@ def _choose_fields(table: Table, names: Names, settings: Settings) -> tuple[str,
         roles = [role for role in KIND_OF_ROLE if role in found]
         roles.sort(key=lambda r: (KIND_OF_ROLE[r] != wanted, table.contents[found[r]] == "blank"))
         role, value = (roles[0], found[roles[0]]) if roles else ("", None)
-        if value is not None and len(names[value]) < 5 and len(unknown) >= 2 * len(found):
-            value = None  # a wide panel with a ticker such as NAV or LAST
-        elif value is None and len(unknown) == 1 and set(found) == {"volume"}:
+        if value is None and len(unknown) == 1 and set(found) == {"volume"}:
             value = unknown[0]
     if value is None:
-        return "", {}
+        return None
     extras = ["volume", "realised_variance"]
     if role in ("close", "adjusted") or (not role and "close" not in found):
         extras += [*BAR_PRICES, "close"] if role == "adjusted" else BAR_PRICES
     fields = {field: found[field] for field in extras if found.get(field, value) != value}
     return role if role in KIND_OF_ROLE else "", {"value": value, **fields}
+
+
+def _refuse_rival_values(group: Group, numeric: Names) -> None:
+    """Beside `Return` or `IV`, a column such as `SPX` may be the prices or something else."""
+    rivals = [name for name in numeric.values() if not _role(name)]
+    if rivals and group.role not in PRICE_ROLES:
+        raise _unclear([numeric[group.fields["value"]], *rivals])
+
+
+def _unclear(choices: list[str]) -> InputError:
+    return InputError(
+        f"Cannot tell which column holds the values. Pass --column: {_shown(choices)}."
+    )
 
 
 def _named(names: Names, column: str) -> int | None:

@@ -20,6 +20,7 @@ FILE_BYTES = Limit(16 * 10**9, "bytes in a file")
 UNPACKED_BYTES = Limit(4 * 10**9, "bytes unpacked or on standard input")
 EXPANSION = Limit(200, "unpacked bytes per packed byte")  # real tables pack about 4 to 1
 ROWS = Limit(100_000_000, "rows")
+LINE = Limit(4_000_000, "characters in a line")
 COLUMNS = Limit(50_000, "columns")
 SERIES = Limit(50_000, "series")
 TABLE_CELLS = Limit(1_000_000_000, "cells in the columns read")

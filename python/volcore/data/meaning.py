@@ -10,7 +10,7 @@ import numpy as np
 from volcore.data.panel import Kind
 from volcore.data.reading import Reading
 from volcore.data.records import Record
-from volcore.data.roles import KIND_OF_ROLE, VOLATILITY_INDEX
+from volcore.data.roles import KIND_OF_ROLE, PRICE_ROLES, VOLATILITY_INDEX
 from volcore.data.settings import Settings
 from volcore.errors import InputError
 
@@ -37,7 +37,7 @@ def kind_of(name: str, record: Record, settings: Settings) -> Kind:
     role = record.heading.role
     if role == "total_return" and (record.values > 1).all():  # an index of it
         return "prices"
-    if VOLATILITY_INDEX.search(name) and role in ("", "close", "adjusted"):
+    if role in PRICE_ROLES and any(map(VOLATILITY_INDEX.search, (name, record.heading.column))):
         return "volatility" if np.median(record.values) < _HIGHEST_INDEX_LEVEL else "prices"
     return cast(Kind, KIND_OF_ROLE.get(role, "prices"))
 

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 Aliases = Mapping[str, tuple[str, int]]  # plain name → its role, and its rank within the role
 
 _DECORATION = re.compile(r"^\d+[a-z]?\. |\s*[(\[（].*[)\]）]\s*$|\s+(in )?(USD|EUR|GBP|CHF|JPY)$")
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(name: str) -> str:
     """A name without case, accents, spaces or punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))

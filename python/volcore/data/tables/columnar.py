@@ -71,6 +71,8 @@ class FrameTable(Table):
 
 
 def _arrow(column: pd.Series | pd.Index) -> pa.ChunkedArray:
+    if column.dtype == object:
+        column = column.infer_objects()
     if isinstance(column.dtype, pd.PeriodDtype):
         column = pd.PeriodIndex(column).to_timestamp(how="end").normalize()
     elif column.dtype == object or column.dtype.kind == "c":  # as text, each keeps its own offset
@@ -83,7 +85,7 @@ def _arrow(column: pd.Series | pd.Index) -> pa.ChunkedArray:
 
 def _sample(column: pa.Array | pa.ChunkedArray) -> list[str]:
     if pa.types.is_floating(column.type):
-        return _ANY_NUMBER
+        return _ANY_NUMBER if column.null_count < len(column) else []
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         return ["2000-01-01"]
     return [str(cell).strip() for cell in column[:_SAMPLE_ROWS].to_pylist() if cell is not None]

@@ -52,6 +52,7 @@ _DAY = re.compile(
     rf"(?:\.? de |[-/. 年년]{{0,2}})(?:(\d\d?|{_WORD})(?:st|nd|rd|th)?"
     rf"(?:\.? de |[-/., 月월]{{0,3}}))?(?<!\d)(\d{{1,4}})[.日일月]?"
 )
+_YYYYMMDD = re.compile(r"(19\d\d|20\d\d)([01]\d)([0-3]\d)")
 _TOKEN_BREAK = re.compile(r"\d\D+\d|[^\W\d]")
 _COUNTED = re.compile(
     r"((19|20)\d\d(0[1-9]|1[0-2])([0-3]\d(\d{4}|\d{6})?)?|[1-6]\d{4}([.,]\d+(e0)?)?|\d{9,19})(\.0)?"
@@ -62,7 +63,7 @@ Readings = tuple[date | None, date | None, date | None]  # day first, month firs
 
 
 def is_date(cell: str, date_format: str | None = None) -> bool:
-    """Whether the cell spells out a date, as opposed to counting it in one number."""
+    """Whether the cell is a date beyond doubt, whatever its column is called."""
     stamp = re.match(_STAMP, cell) if len(cell) < 60 else None
     if not stamp:
         return False
@@ -150,6 +151,8 @@ class _Stamps:
 
 def _readings(text: str) -> Readings | None:
     """What a date means in each order of its parts. None if it has no date's shape."""
+    if packed := _YYYYMMDD.fullmatch(text):
+        return (_date(*packed.groups()),) * 3
     match = _DAY.fullmatch(text) if _TOKEN_BREAK.search(text) else None
     if not match:
         return None

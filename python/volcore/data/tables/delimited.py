@@ -3,13 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import IO
 
 import charset_normalizer
 import pyarrow as pa
 import pyarrow.csv
 
+from volcore.data import limits
 from volcore.data.tables.grid import Grid, Row, date_columns, first_rows
 from volcore.data.tables.numbers import BLANKS, are_plain
 from volcore.data.tables.sources import Source
@@ -26,10 +28,14 @@ _NON_ASCII = bytes(range(128, 256))
 class TextTable(Grid):
     def __init__(self, source: Source, spelling: Spelling) -> None:
         self.source = source
-        self.encoding = _encoding(source)
+        head = source.head(_HEAD_BYTES)
+        if not head.strip():
+            raise InputError("The file is empty.")
+        limits.ROWS.check(source.size * max(map(head.count, b"\r\n")) // len(head))
+        self.encoding = _encoding(head)
         self.separator = max(_SEPARATORS, key=lambda mark: self._merit(mark, spelling))
         super().__init__(spelling)
-        if self.separator == " " and self.above and self.width != self.row_length:
+        if self.separator == " " and self.above and self.width > self.row_length:
             raise InputError("Spaces separate both the columns and the words of their names.")
 
     def rows(self) -> Iterator[Row]:
@@ -65,18 +71,19 @@ class TextTable(Grid):
             )
         return dict(zip(map(int, types), table.columns, strict=True))
 
-    def _merit(self, separator: str, spelling: Spelling) -> int:
+    def _merit(self, separator: str, spelling: Spelling) -> float:
         """How many of the first rows have a date in one place, if split at `separator`."""
-        with suppress(InputError):
+        try:
             rows = first_rows(self._split(separator))
             return max(date_columns(rows, spelling.date_format).values(), default=0)
-        return 0
+        except InputError:
+            return 0.5  # if no other separator finds a date, this error is the one to show
 
     def _split(self, separator: str) -> Iterator[Row]:
         with io.TextIOWrapper(self.source.open(), self.encoding, "replace") as stream:
-            lines: Iterable[str] = (line.lstrip("\ufeff") for line in stream)
+            lines = _lines(stream)
             if separator == " ":
-                lines = (re.sub(r"\s+", " ", line).strip() for line in lines)
+                lines = (" ".join(line.split()) for line in lines)
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             line = 0
             try:
@@ -90,14 +97,17 @@ class TextTable(Grid):
                 raise InputError(f"Line {line + 1} is not a row of a table: {error}.") from error
 
 
+def _lines(stream: IO[str]) -> Iterator[str]:
+    while line := stream.readline(limits.LINE.most + 1):
+        limits.LINE.check(len(line))
+        yield line.lstrip("\ufeff")
+
+
 def _swallowed_rows(cell: str) -> bool:
     return re.search(r"\n.{0,99}\d[,;\t|] ?\d", cell) is not None
 
 
-def _encoding(source: Source) -> str:
-    head = source.head(_HEAD_BYTES)
-    if not head.strip():
-        raise InputError("The file is empty.")
+def _encoding(head: bytes) -> str:
     if len(head) == _HEAD_BYTES:
         head = head.rstrip(_NON_ASCII)  # it may end inside a character
     match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()

@@ -41,8 +41,12 @@ class Grid(Table):
         self.row_length = Counter(map(len, body)).most_common(1)[0][0]
         header_length = max(map(len, above), default=0)
         self.width = header_length if header_length > 1 else self.row_length
-        if self.date_column >= self.width or any(any(row[self.width :]) for row in body):
-            raise self._too_long(next(row for row in body if any(row[self.width :])))
+        # Some vendors leave the last column unnamed. With commas it may be half of a number.
+        if self.separator != "," and above and above[-1][0].lower().startswith("dat"):
+            self.width = max(self.width, self.row_length)
+        for row in body:
+            if any(row[self.width :]):
+                raise self._too_long(row)
         sample = zip(*map(self._fitted, body), strict=True)
         super().__init__(list(map(self._fitted, above)), list(map(list, sample)), spelling)
 
@@ -109,7 +113,7 @@ def date_columns(rows: Sequence[Row], date_format: str | None) -> Counter[int]:
         # Dates stand near an edge of even the widest table.
         edges = [at for at in range(len(row)) if min(at, len(row) - at) < 30]
         spelt = [at for at in edges if is_date(row[at], date_format)]
-        counted = [at for at in edges if may_count_date(row[at])]
+        counted = [at for at in edges if at not in spelt and may_count_date(row[at])]
         scores.update(2 * spelt + counted)
         judged += bool(spelt or counted)
         if judged == _DATED_ROWS_JUDGED:

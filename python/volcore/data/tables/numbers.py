@@ -19,7 +19,7 @@ BLANKS = sorted(
     {"", " ", "#N/A N/A", *_BLANK_WORDS.split(), *_BLANK_WORDS.lower().split()}
     | set(_BLANK_WORDS.upper().split())
 )
-_SCALES = {"": 1, "%": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "万": 1e4, "亿": 1e8}
+_SCALES = {"": 1, "%": 1, "k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "B": 1e9, "万": 1e4, "亿": 1e8}
 
 # These patterns are in the syntax that Python and Arrow share. Ł is £ in a lookalike code page.
 _CURRENCY = (

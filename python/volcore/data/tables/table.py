@@ -1,5 +1,6 @@
 """A table whose first rows have been looked at, and whose columns are read on request."""
 
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ Content = Literal["date", "number", "text", "blank"]
 
 _BLANKS = frozenset(BLANKS)
 _CELLS_JUDGED = 15
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
 _DECIMAL_MARKS = {None: None, "point": ".", "comma": ","}
 
 
@@ -98,7 +100,7 @@ class Table(ABC):
         limits.ROWS.check(max(map(len, raw.values())))
         times = parse_dates([raw.pop(at) for at in dates], self.spelling.date_format)
         columns = Columns(dict(zip(dates, times, strict=True)))
-        for at in labels:
+        for at in set(labels):
             codes, cells = distinct_text(raw.pop(at))
             merged, names = pd.factorize(np.array([clean(c) for c in cells.to_pylist()], object))
             columns.values[at] = pd.Categorical.from_codes(merged.astype(np.int32)[codes], names)
@@ -126,13 +128,10 @@ class Table(ABC):
     def _content(self, cells: list[str]) -> Content:
         if not cells:
             return "blank"
-        date_format = self.spelling.date_format
-        is_numeric = 2 * sum(map(is_number, cells)) >= len(cells)
-        if is_numeric and not date_format and cells[0].count(".") < 2:
-            return "number"
-        if 2 * sum(is_date(cell, date_format) for cell in cells) >= len(cells):
+        dated = (is_date(cell, self.spelling.date_format) for cell in cells)
+        if _FRACTION.fullmatch(cells[0]) is None and 2 * sum(dated) >= len(cells):
             return "date"
-        return "number" if is_numeric else "text"
+        return "number" if 2 * sum(map(is_number, cells)) >= len(cells) else "text"
 
 
 def clean(label: str) -> str:

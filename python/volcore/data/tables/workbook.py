@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from volcore.data import limits
@@ -38,16 +39,22 @@ def open_sheet(source: Source, spelling: Spelling, name: str | None) -> Sheet:
         names = book.sheet_names
         if name is not None and name not in names:
             raise InputError(f"No sheet is named {name!r}. There are: {', '.join(names)}.")
-        for candidate in [name] if name else names:
-            with suppress(NoTable):
-                cells = book.get_sheet_by_name(candidate).to_python(skip_empty_area=False)
-                sheet = Sheet(cells, spelling)
-                if not name and candidate != names[-1]:
-                    sheet.warnings.append(f"Only sheet {candidate!r} was read (see --sheet).")
-                return sheet
+        tables = list(islice(_dated_sheets(book, [name] if name else names, spelling), 2))
     except CalamineError as error:
         raise InputError(f"The workbook cannot be read: {error}.") from error
-    raise NoTable
+    if not tables:
+        raise NoTable
+    (title, sheet), *others = tables
+    if others:
+        sheet.warnings.append(f"Only sheet {title!r} was read. Choose another with --sheet.")
+    return sheet
+
+
+def _dated_sheets(book: Any, names: list[str], spelling: Spelling) -> Iterator[tuple[str, Sheet]]:
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        with suppress(NoTable):
+            yield name, Sheet(sheet.to_python(skip_empty_area=False), spelling)
 
 
 def _check_extent(source: Source) -> None:
