@@ -277,7 +277,7 @@ def test_a_volatility_series_is_its_own_target(data):
     [
         ({"models": ["grach"]}, "Choose from garch"),
         ({"models": [object()]}, "is no model"),
-        ({"models": []}, "at least one model"),
+        ({"models": []}, "1 to 100 models"),
         ({"models": [Flat(), Flat(0.2)]}, "Two models are named"),
         ({"models": ["known-returns"]}, "trailing-window target only"),
         ({"models": [Flat(np.nan)]}, "not a finite number"),

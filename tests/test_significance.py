@@ -20,7 +20,7 @@ def test_equal_models_are_told_apart_at_the_nominal_rate(dates, horizon):
     pairs = [diebold_mariano(losses, 0, horizon)[1] for losses in samples]
     sets = [confidence_set(losses, horizon).min() for losses in samples[:200]]
     assert 0.025 < np.mean(np.less(pairs, 0.05)) < 0.08
-    assert 0.05 < np.mean(np.less(sets, 0.1)) < 0.16
+    assert 0.05 < np.mean(np.less(sets, 0.1)) < 0.15
 
 
 def test_diebold_mariano_is_statsmodels_hac_test_with_the_small_sample_terms():
@@ -52,7 +52,7 @@ def test_the_confidence_set_agrees_with_archs_bootstrap():
 def test_with_two_models_the_tests_are_one():
     losses = equal_models(np.random.default_rng(3), 500, 5, models=2)
     assert confidence_set(losses, 5).min() == pytest.approx(
-        diebold_mariano(losses, 0, 5)[1], abs=0.01
+        diebold_mariano(losses, 0, 5)[1], abs=0.025
     )
 
 

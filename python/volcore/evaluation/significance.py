@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from volcore.arrays import Floats
+from volcore.arrays import Flags, Floats
 
-_DRAWS = 20_000
+_DRAWS = 4000
 _MIN_SPANS = 3  # a test needs this many times its lags in dates
 _TIE = 1e-9  # of the losses' size: a smaller difference is rounding
 
@@ -50,8 +50,9 @@ def confidence_set(losses: Floats, horizon: int, seed: int = 0) -> Floats:
     pairs, random = _Pairs.of(losses, horizon), np.random.default_rng(seed)
     spreads, axes = np.linalg.eigh(pairs.covariance)
     root = (axes * np.sqrt(np.maximum(spreads, 0))) @ axes.T
-    draws = root @ random.standard_normal((count, _DRAWS))
-    draws /= np.sqrt(random.chisquare(pairs.freedom, _DRAWS) / pairs.freedom)
+    # Model × sample × draw. The first sample stands for the means, the others for their errors.
+    normals = random.standard_normal((count, 1 + int(pairs.freedom), _DRAWS))
+    draws = np.tensordot(root, normals, axes=1)
 
     order, left = [], list(range(count))
     while left:
@@ -61,21 +62,26 @@ def confidence_set(losses: Floats, horizon: int, seed: int = 0) -> Floats:
     better: list[int] = []
     for model, statistic in reversed(order):
         for other in better:
-            drawn = np.abs(draws[model] - draws[other]) / pairs.errors[model, other]
-            np.maximum(largest, drawn, out=largest)
+            if not pairs.tied[model, other]:
+                np.maximum(largest, _absolute_t(draws[model] - draws[other]), out=largest)
         p_values[model] = np.mean(largest >= statistic)
         better.append(model)
     eliminated = better[::-1]
     p_values[eliminated] = np.maximum.accumulate(p_values[eliminated])
-    return np.where(np.isinf(pairs.errors), p_values, 0).max(axis=1)
+    return np.where(pairs.tied, p_values, 0).max(axis=1)
+
+
+def _absolute_t(samples: Floats) -> Floats:
+    spread = np.sqrt(np.einsum("sd,sd->d", samples[1:], samples[1:]) / (len(samples) - 1))
+    return np.abs(samples[0]) / np.where(spread > 0, spread, np.inf)
 
 
 @dataclass(frozen=True)
 class _Pairs:
-    """Model × model: the t of the row's mean loss less the column's. A tie's error is infinite."""
+    """Model × model: the t of the row's mean loss less the column's."""
 
     t: Floats
-    errors: Floats
+    tied: Flags
     covariance: Floats  # of the mean losses, up to what all models share
     freedom: float
 
@@ -95,4 +101,4 @@ class _Pairs:
         differences = means[:, None] - means
         tied = (errors <= rounding) & (np.abs(differences) <= rounding)
         errors = np.where(tied, np.inf, np.maximum(errors, rounding))
-        return cls(differences / errors, errors, sums.T @ sums, 1.5 / share)
+        return cls(differences / errors, tied, sums.T @ sums, 1.5 / share)

@@ -35,6 +35,7 @@ from volcore.workflows.task import (
 
 TEST_DAYS = 2520  # by default the test span is the later half of the dates, up to this many
 MIN_LATER_ORIGINS = 250  # for a trained model to join the default set
+MAX_MODELS = 100
 _MIN_DAYS, _JOINING_DAYS = 100, 250
 
 
@@ -82,13 +83,17 @@ def compare(
     if risk:
         aim = replace(aim, horizons=horizons_with_risk(aim, risk_level))
 
-    given = [] if supplied is None else _supplied_runs(supplied, task, aim, origins[0], entrants)
-    names = [*entrants, *(run.model for run in given)]
-    if not names:
-        raise InputError("A contest needs at least one model.")
+    names = list(entrants)
+    if supplied is not None:
+        own = supplied["model"]
+        supplied["model"] = own.mask(own.isin(names), own + " (supplied)")
+        names += list(supplied["model"].unique())
+    if not 1 <= len(names) <= MAX_MODELS:
+        raise InputError(f"A contest takes 1 to {MAX_MODELS} models, not {len(names):,}.")
     if baseline is not None and baseline not in names:
         raise InputError(f"The baseline {baseline!r} is none of the models: {', '.join(names)}.")
 
+    given = [] if supplied is None else _supplied_runs(supplied, task, aim, origins[0])
     runs = []
     with tqdm(entrants.items(), unit="model", leave=False, disable=None) as progress:
         for name, model in progress:
@@ -117,12 +122,9 @@ def _run(model: Model, task: Task, aim: Target, schedule: Schedule, days: int, j
     return Run(model.name, blocks, walk.failed_fits, refits, seconds)
 
 
-def _supplied_runs(
-    table: pd.DataFrame, task: Task, aim: Target, start: np.datetime64, taken: Iterable[str]
-) -> list[Run]:
-    names = table["model"].mask(table["model"].isin(list(taken)), table["model"] + " (supplied)")
+def _supplied_runs(table: pd.DataFrame, task: Task, aim: Target, start: np.datetime64) -> list[Run]:
     runs = []
-    for name, rows in table.groupby(names, sort=False):
+    for name, rows in table.groupby("model", sort=False):
         blocks = supplied_blocks(name, rows, task.histories, aim, start)
         runs.append(Run(name, [with_intervals(block) for block in blocks]))
     return runs
