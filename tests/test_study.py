@@ -38,7 +38,7 @@ def forecasts_of(study, model):
         (300, SMALL),
         (190, {"train": 61, "validation": 20, "test": 1}),  # more windows than one task takes
         (300, {"train": 40, "validation": 20, "test": 50}),  # windows that share nothing
-        (220, SMALL | {"test": 7, "dimension": 3, "delay": 2, "cuts": (2, 0.25, 30)}),
+        (220, SMALL | {"test": 7, "dimension": 3, "embedding_delay": 2, "cuts": (2, 0.25, 30)}),
         (143, SMALL),  # a single window
     ],
 )
@@ -46,7 +46,8 @@ def test_the_protocol_matches_the_oracle(days, settings):
     volatility = wandering_volatility(days, seed=days)
     settings = {"widths": (1.25, 2.5, 10, 40), "cuts": (0.25, 0.5)} | settings
     study = volcore.fit_nprvm(implied(volatility), **settings)
-    nprvm, simple, both, sizes = sparse_oracle.study(volatility, **settings)
+    delay = settings.pop("embedding_delay", 1)
+    nprvm, simple, both, sizes = sparse_oracle.study(volatility, delay=delay, **settings)
     assert max(sizes) > 0
     assert list(study.windows["vectors"]) == sizes
     assert_allclose(forecasts_of(study, "nprvm"), nprvm, rtol=1e-6, atol=1e-12)

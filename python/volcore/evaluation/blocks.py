@@ -8,6 +8,7 @@ from volcore.arrays import Floats
 DEFAULT_BLOCK = 40
 STUDY_BLOCKS = {"dax": 60}  # the one market for which the study chose another length
 MIN_BLOCKS = 3
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)

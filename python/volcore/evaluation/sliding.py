@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from volcore.arrays import Integers
+from volcore.arrays import Floats, Integers
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.evaluation.tasks import Jobs, run_tasks
@@ -50,9 +50,6 @@ class SlidingWindows:
         cutoffs = np.array([window.cutoff for window in self.windows(history, target)])
         return cutoffs[:, None] + np.arange(self.validation)
 
-    def test_origins(self, history: History, target: Target) -> Integers:
-        return np.arange(self.first_test_origin(history, target), len(history))
-
 
 def forecast_candidates(
     models: Mapping[str, Sequence[Family]],
@@ -78,6 +75,13 @@ def forecast_candidates(
         results[name].forecasts[place] = part.forecasts
         results[name].sizes[place] = part.sizes
     return results
+
+
+def daily_candidates(forecasts: Sequence[Floats], cutoffs: Integers, days: int) -> Candidates:
+    """Rivals that need no fitting, each given as its forecast from every row."""
+    padded = np.pad(forecasts, ((0, 0), (0, days)), constant_values=np.nan)
+    by_window = padded[:, cutoffs[:, None] + np.arange(days)].swapaxes(0, 1)
+    return Candidates(by_window, np.zeros(by_window.shape[:2], np.int64))
 
 
 def _forecast_run(

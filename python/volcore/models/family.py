@@ -8,7 +8,7 @@ import numpy as np
 
 from volcore.arrays import Floats, Integers
 from volcore.data.history import History
-from volcore.models.protocol import Forecaster, Window
+from volcore.models.protocol import Window
 from volcore.models.target import Target
 
 
@@ -41,23 +41,3 @@ class Family(Protocol):
         self, history: History, target: Target, windows: Sequence[Window], out: Candidates
     ) -> None:
         """Fill the blank `out`. `history` starts at the series' first row."""
-
-
-@dataclass(frozen=True)
-class Alternatives:
-    """Any forecasters as a family, simplest first. Each is fitted afresh in every window."""
-
-    forecasters: Sequence[Forecaster]
-
-    @property
-    def labels(self) -> list[str]:
-        return [forecaster.name for forecaster in self.forecasters]
-
-    def forecast_windows(
-        self, history: History, target: Target, windows: Sequence[Window], out: Candidates
-    ) -> None:
-        for row, window in enumerate(windows):
-            training = window.training(history)
-            for column, forecaster in enumerate(self.forecasters):
-                values = window.forecast(forecaster.fit(training, target), history).value[:, 0]
-                out.forecasts[row, column, : len(values)] = values

@@ -1,8 +1,7 @@
 """The study's rule for choosing what to trade: the best payoff on each window's validation days."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -11,24 +10,9 @@ from volcore.models.family import Candidates
 
 _TIE = 1e-9  # payoffs this close, relative to their size, differ by rounding alone
 
-
-class Payoff(Protocol):
-    def __call__(self, positions: Floats, origins: Integers) -> Floats:
-        """What each position (±1, or 0 for none), taken at its origin row, earns after costs.
-
-        The last axis runs over consecutive rows. A payoff that is not yet known one row after the
-        last of them is NaN.
-        """
-
-
-@dataclass(frozen=True)
-class LongPayoff:
-    """No costs: the position times what a long position earns from each row to the next."""
-
-    long: Floats
-
-    def __call__(self, positions: Floats, origins: Integers) -> Floats:
-        return positions * self.long[origins]
+#: What each position (±1, or 0 for none), taken at its origin row, earns after costs. The last axis
+#: runs over consecutive rows. Whatever is not yet known one row after the last of them counts as 0.
+Payoff = Callable[[Floats, Integers], Floats]
 
 
 @dataclass(frozen=True)
@@ -50,13 +34,13 @@ def select(candidates: Candidates, payoff: Payoff, validation_origins: Integers)
     forecasts = candidates.forecasts[..., : validation_origins.shape[1]]
     daily = payoff(positions_from(forecasts), validation_origins[:, None, :])
     eligible = ~np.isnan(forecasts).all(axis=2)
-    totals = np.where(eligible, np.nansum(daily, axis=2), -np.inf)
-    slack = _TIE * np.nansum(np.abs(daily), axis=2).max(axis=1, keepdims=True)
+    totals = np.where(eligible, daily.sum(axis=2), -np.inf)
+    slack = _TIE * np.abs(daily).sum(axis=2).max(axis=1, keepdims=True)
     best = eligible & (totals >= totals.max(axis=1, keepdims=True) - slack)
     winner = np.where(best, candidates.sizes, np.inf).argmin(axis=1)
     windows = np.arange(len(winner))
     return Selection(
-        np.where(eligible.any(axis=1), winner, -1),
+        np.where(np.any(eligible, axis=1), winner, -1),
         candidates.sizes[windows, winner],
         candidates.forecasts[windows, winner],
     )

@@ -1,4 +1,4 @@
-"""From every candidate's forecasts to what each strategy did on the test days."""
+"""From every candidate's forecasts to what each strategy called on the test days."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,44 +12,43 @@ from volcore.trading.selection import Payoff, Selection, as_candidates, position
 
 @dataclass(frozen=True)
 class Record:
-    """One strategy over consecutive test days. `choices` and `sizes` have one entry per window."""
+    """One strategy over consecutive test days.
 
-    origins: Integers
-    forecasts: Floats  # NaN where no candidate could be fitted
-    payoffs: Floats  # NaN where not yet known
-    choices: Sequence[str | None]
-    sizes: Integers
+    `choices` and `sizes` have one entry per window, and none if there was nothing to choose.
+    """
+
+    forecasts: Floats  # NaN where there is none
+    choices: Sequence[str | None] = ()
+    sizes: Sequence[int] = ()
 
     @property
     def positions(self) -> Floats:
         return positions_from(self.forecasts)
 
 
-def run_strategies(
-    strategies: Sequence[str],
+def choose(
+    strategies: Mapping[str, Sequence[str]],
     candidates: Mapping[str, Candidates],
     labels: Mapping[str, Sequence[str]],
     payoff: Payoff,
     validation_origins: Integers,
-    test_origins: Integers,
+    test_days: int,
 ) -> dict[str, Record]:
-    """A strategy is a model's name, or `a+b`: whichever of those did better in validation."""
+    """Each strategy is one model, or whichever of several did better in validation."""
     winners = {name: select(each, payoff, validation_origins) for name, each in candidates.items()}
 
     def record(selection: Selection, rivals: Sequence[str]) -> Record:
-        test_days = selection.forecasts[:, validation_origins.shape[1] :]
-        forecasts = test_days.ravel()[: len(test_origins)]
+        forecasts = selection.forecasts[:, validation_origins.shape[1] :].ravel()[:test_days]
         choices = [rivals[index] if index >= 0 else None for index in selection.candidate]
-        payoffs = payoff(positions_from(forecasts), test_origins)
         sizes = np.where(selection.candidate >= 0, selection.size, 0)
-        return Record(test_origins, forecasts, payoffs, choices, sizes)
+        return Record(forecasts, choices, sizes.tolist())
 
     records = {}
-    for strategy in strategies:
-        if strategy in winners:
+    for strategy, parts in strategies.items():
+        if len(parts) == 1:
             records[strategy] = record(winners[strategy], labels[strategy])
         else:
-            parts = strategy.split("+")[::-1]  # in X+Simple, Simple is the sparser and wins a tie
+            parts = parts[::-1]  # in X+Simple, Simple is the sparser and wins a tie
             rivals = as_candidates([winners[part] for part in parts])
             records[strategy] = record(select(rivals, payoff, validation_origins), parts)
     return records

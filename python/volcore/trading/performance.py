@@ -1,0 +1,94 @@
+"""How good a record of daily returns on a fixed stake is, and how sure that is."""
+
+import math
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from volcore.arrays import Floats
+from volcore.evaluation.blocks import block_test
+
+SHARPE_LEVEL = 0.95
+_Z = 1.959964  # the normal quantile for that level
+
+
+def sharpe_ratio(daily: Floats, periods_per_year: float) -> tuple[float, float, float]:
+    """The annualised ratio and its interval, which allows for skew and fat tails (Mertens 2002)."""
+    if len(daily) < 2 or not daily.std() > 0:
+        return math.nan, math.nan, math.nan
+    ratio = daily.mean() / daily.std(ddof=1)
+    scores = (daily - daily.mean()) / daily.std()
+    error = (scores - ratio * (scores**2 - 1) / 2).std(ddof=1) / math.sqrt(len(daily))
+    scale = math.sqrt(periods_per_year)
+    return scale * ratio, scale * (ratio - _Z * error), scale * (ratio + _Z * error)
+
+
+def drawdown(daily: Floats) -> float:
+    """The deepest fall of the running total from an earlier peak, in stakes."""
+    equity = np.cumsum(np.append(0, daily))
+    return float((np.maximum.accumulate(equity) - equity).max())
+
+
+def holm(p_values: Floats) -> Floats:
+    """P-values corrected for having run all the tests, however these depend on one another."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)
+
+
+def block_scores(daily: pd.DataFrame, block: int) -> pd.DataFrame:
+    """The study's tests on day × strategy payoffs: against zero, and against Simple if it ran."""
+    rows = {}
+    for name, payoffs in daily.items():
+        rows[name] = asdict(block_test(payoffs.to_numpy(), block)) | {"p_vs_simple": math.nan}
+        if "simple" in daily and name != "simple":
+            lead = (payoffs - daily["simple"]).to_numpy()
+            rows[name]["p_vs_simple"] = block_test(lead, block).p_value
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
+
+
+def money_scores(
+    trades: pd.DataFrame, daily: pd.DataFrame, cost: float, block: int, periods_per_year: float
+) -> pd.DataFrame:
+    """A row per strategy, from the ledger and from its net returns on the days that count.
+
+    The break-even cost is the `cost` at which the same trades would have earned nothing.
+    """
+    parts = [name for name in ("gross", "hedge", "drift", "cost", "turnover") if name in trades]
+    means = trades.groupby("strategy", sort=False)[parts].sum() / len(daily)
+    turnover = means.pop("turnover")
+    scores = means.add_prefix("mean_").assign(mean_net=daily.mean())
+    scores[["sharpe", "sharpe_lower", "sharpe_upper"]] = [
+        sharpe_ratio(net.to_numpy(), periods_per_year) for _, net in daily.items()
+    ]
+    scores = scores.assign(
+        daily_sd=daily.std(),
+        drawdown=daily.apply(drawdown, raw=True),
+        worst_day=daily.min(),
+        break_even_cost=cost + scores["mean_net"] / turnover.where(turnover > 0),
+    ).join(block_scores(daily, block))
+    return scores.assign(p_corrected=holm(scores["p_value"].to_numpy()))
+
+
+def compare_groups(
+    daily: pd.DataFrame, groups: dict[str, list[str]], block: int, periods_per_year: float
+) -> pd.DataFrame:
+    """Two groups of strategies, each as an equal-weighted whole, and the first less the second.
+
+    Taking all members avoids the bias of comparing each group's best. P-values are two-sided.
+    """
+    first, second = groups
+    wholes = pd.DataFrame({group: daily[names].mean(axis=1) for group, names in groups.items()})
+    wholes["difference"] = wholes[first] - wholes[second]
+    rows = {}
+    for group, net in wholes.items():
+        tails = [block_test(sign * net.to_numpy(), block).p_value for sign in (1, -1)]
+        rows[group] = {
+            "strategies": ", ".join(groups.get(group, [])),
+            "mean_net": net.mean(),
+            "sharpe": sharpe_ratio(net.to_numpy(), periods_per_year)[0],
+            "p_value": np.minimum(2 * np.min(tails), 1),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("models")
