@@ -5,6 +5,7 @@ python benchmarks/likelihood_optima.py garch|arima PRICES
 
 import sys
 import warnings
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -40,10 +41,11 @@ def arima(histories):
         ours = volcore.select_arima(series)
         p, d, q = ours.order
         data = {"endog": np.diff(series, d), "trend": "n" if d else "c"}
-        grid = [
-            ARIMA(**data, order=(i, 0, j), concentrate_scale=i + j > 0).fit(cov_type="none").aic
-            for i, j in product(range(4), repeat=2)
-        ]
+        grid = []
+        for i, j in product(range(4), repeat=2):
+            with suppress(np.linalg.LinAlgError):  # statsmodels' search can leave the valid region
+                model = ARIMA(**data, order=(i, 0, j), concentrate_scale=i + j > 0)
+                grid.append(model.fit(cov_type="none").aic)
         exact = ARIMA(**data, order=(p, 0, q))
         exact.ssm.tolerance = 0  # or its filter stops updating its gain early
         rows.append((ours.aic - min(grid), exact.loglike(ours.params.values) - ours.loglikelihood))

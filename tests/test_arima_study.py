@@ -32,7 +32,7 @@ def test_the_verdict_admits_that_known_returns_wins(panel):
     study = evaluate_arima(panel)
     assert list(study.table["model"]) == ["arima", "no-change", "known-returns"]
     assert "worse than known-returns" in study.facts()["verdict"]
-    assert study.p_values["known-returns"] < 0.01
+    assert study.comparisons.set_index("baseline").loc["known-returns", "p_value"] < 0.01
     next_day = study.by_horizon.query("horizon == 1")
     np.testing.assert_allclose(next_day["rmse"], study.table["rmse"])
     assert 0.8 < next_day["coverage"].iloc[0] < 0.97

@@ -33,7 +33,7 @@ RowMatrix arma_forecasts(const VectorView& series, const VectorView& ar, const V
   if (std::max(p, q) > kMaxLag) throw std::invalid_argument("expected orders of at most 5");
   Square transition = Square::Zero();
   State response = State::Unit(0);
-  response.segment(1, q) = ma;
+  std::copy_n(ma.data(), q, response.data() + 1);
   for (Index k = 1; k < size; ++k) {
     transition(k - 1, k) = 1;
     for (Index i = 0; i < std::min(k, p); ++i) response[k] += ar[i] * response[k - 1 - i];
@@ -54,7 +54,7 @@ RowMatrix arma_forecasts(const VectorView& series, const VectorView& ar, const V
       covariance = 0.5 * (next + next.transpose()) + shock;
     }
     state = transition * (state + gain * (series[t] - state[0]));
-    forecasts.row(t) = state.head(size);
+    for (Index k = 0; k < size; ++k) forecasts(t, k) = state[k];
   }
   return forecasts;
 }

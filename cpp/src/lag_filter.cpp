@@ -1,7 +1,6 @@
 #include "volcore/lag_filter.hpp"
 
 #include <array>
-#include <type_traits>
 
 namespace volcore {
 namespace {
@@ -13,7 +12,7 @@ using Eight = Eigen::Array<double, 8, 1>;
 template <int Max, class Body>
 void with_constant(Index count, const Body& body) {
   if (count == Max) {
-    body(std::integral_constant<int, Max>{});
+    body.template operator()<Max>();
   } else if constexpr (Max > 0) {
     with_constant<Max - 1>(count, body);
   }
@@ -58,8 +57,8 @@ InverseFilter::InverseFilter(const SmallVector& polynomial)
 }
 
 void InverseFilter::forward(const Sequence& in, Sequence& out, Index begin, Index end) const {
-  with_constant<kMaxLag>(denominator_.size() - 1, [&](auto order) {
-    recur<order, 1>(numerator_.data(), denominator_.data(), in.data() + begin, out.data() + begin,
+  with_constant<kMaxLag>(denominator_.size() - 1, [&]<int Order>() {
+    recur<Order, 1>(numerator_.data(), denominator_.data(), in.data() + begin, out.data() + begin,
                     (end - begin + 3) / 4);
   });
   out.cut(end);
@@ -68,20 +67,20 @@ void InverseFilter::forward(const Sequence& in, Sequence& out, Index begin, Inde
 void InverseFilter::backward(const Sequence& in, Sequence& out, Index end) const {
   const Index blocks = (end + 3) / 4, last = 4 * (blocks - 1);
   out.cut(end);
-  with_constant<kMaxLag>(denominator_.size() - 1, [&](auto order) {
-    recur<order, -1>(numerator_.data(), denominator_.data(), in.data() + last, out.data() + last,
+  with_constant<kMaxLag>(denominator_.size() - 1, [&]<int Order>() {
+    recur<Order, -1>(numerator_.data(), denominator_.data(), in.data() + last, out.data() + last,
                      blocks);
   });
 }
 
 void convolve(const SmallVector& taps, const double* in, Sequence& out, Index size) {
-  with_constant<2 * kMaxLag>(taps.size(), [&](auto count) {
-    const Eigen::Array<double, count, 1> weights = taps;
+  with_constant<2 * kMaxLag>(taps.size(), [&]<int Count>() {
+    const Eigen::Array<double, Count, 1> weights = taps;
     const double* source = in;
     for (double *target = out.data(), *end = target + size; target < end; target += 4) {
       Four sum = Four::Zero();
 #pragma GCC unroll 16
-      for (int k = 0; k < count; ++k) sum += weights[k] * Four::Map(source - k);
+      for (int k = 0; k < Count; ++k) sum += weights[k] * Four::Map(source - k);
       Four::Map(target) = sum;
       source += 4;
     }
@@ -92,14 +91,14 @@ void convolve(const SmallVector& taps, const double* in, Sequence& out, Index si
 SmallVector lagged_products(const double* a, const double* b, Index size, Index lags) {
   SmallVector products(lags);
   const Index whole = size - size % 8;
-  with_constant<kMaxLag>(lags, [&](auto count) {
-    std::array<Eight, count> sums;
+  with_constant<kMaxLag>(lags, [&]<int Count>() {
+    std::array<Eight, Count> sums;
     sums.fill(Eight::Zero());
     for (Index t = 0; t < whole; t += 8) {
 #pragma GCC unroll 16
-      for (int k = 0; k < count; ++k) sums[k] += Eight::Map(a + t) * Eight::Map(b + t - k);
+      for (int k = 0; k < Count; ++k) sums[k] += Eight::Map(a + t) * Eight::Map(b + t - k);
     }
-    for (int k = 0; k < count; ++k) products[k] = sums[k].sum();
+    for (int k = 0; k < Count; ++k) products[k] = sums[k].sum();
   });
   for (Index t = whole; t < size; ++t)
     for (Index k = 0; k < lags; ++k) products[k] += a[t] * b[t - k];

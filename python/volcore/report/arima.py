@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.report.cnn import score_heat_maps
+from volcore.report.cnn import score_heat_maps, score_table
 from volcore.report.document import Document, Table
 from volcore.report.fan import fans, term_structure
 
@@ -22,16 +22,10 @@ def arima_document(facts: Mapping[str, Any], volatility: Mapping[str, Floats]) -
     body: list[str | Table] = [
         f"Fitted up to {settings['split']}, then run to {latest['origin'].max():%Y-%m-%d} "
         "without refitting.",
-        *(_aic_grid(facts["candidates"]) if len(names) == 1 else []),
-        *([_common_orders(facts["orders"])] if len(names) > 1 else []),
-        _next_day(facts["table"], len(names)),
+        *(_aic_grid(facts["candidates"]) if len(names) == 1 else [_common_orders(facts["orders"])]),
+        *score_table(facts["table"], window),
+        _by_horizon(facts["by_horizon"], settings["level"]),
     ]
-    if window:
-        body.append(
-            f"known-returns is the baseline that matters: it keeps the {window - 1} returns of "
-            "tomorrow's window that are known today."
-        )
-    body.append(_by_horizon(facts["by_horizon"], settings["level"]))
     if len(names) <= _MOST_LISTED:
         body.append(_latest(latest, facts["orders"], settings["level"]))
     charts = fans(latest, dict(islice(volatility.items(), _MOST_DRAWN)), subject)
@@ -63,14 +57,6 @@ def _common_orders(orders: pd.DataFrame) -> str:
     listed = ", ".join(f"{order} for {count}" for order, count in counts.head(4).items())
     rest = counts.iloc[4:].sum()
     return f"Orders chosen: {listed}{f', others for {rest}' if rest else ''}."
-
-
-def _next_day(table: pd.DataFrame, series: int) -> Table:
-    return Table(
-        table.rename(columns={"rmse": "RMSE", "smape": "SMAPE %", "f1": "F1"}),
-        {"RMSE": ".4f", "SMAPE %": ".2f", "accuracy": ".3f", "F1": ".3f"},
-        f"One day ahead{', mean over series' * (series > 1)}; RMSE in annualised volatility",
-    )
 
 
 def _by_horizon(scores: pd.DataFrame, level: float) -> Table:

@@ -13,8 +13,13 @@ import pandas as pd
 from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.evaluation.holdout import hold_out
-from volcore.evaluation.scores import TRAIN_SHARE, average_scores, series_scores, split_by_date
-from volcore.evaluation.significance import diebold_mariano
+from volcore.evaluation.scores import (
+    TRAIN_SHARE,
+    against_baselines,
+    average_scores,
+    series_scores,
+    split_by_date,
+)
 from volcore.evaluation.tasks import Jobs, run_tasks
 from volcore.evaluation.walk_forward import walk_forward
 from volcore.models.arima import Arima, FittedArima
@@ -22,6 +27,7 @@ from volcore.models.arima.selection import candidate_table
 from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
 from volcore.models.target import Target
 from volcore.report.arima import arima_document
+from volcore.report.cnn import rmse_verdict
 from volcore.report.document import Document
 from volcore.workflows.result import Result
 from volcore.workflows.task import HORIZONS, set_task
@@ -118,20 +124,16 @@ class ArimaStudy(Result):
         """Each model's RMSE, and the share of outcomes in its intervals, averaged over series."""
         rows = self.forecasts.dropna(subset="actual")
         inside = rows["actual"].between(rows["lower"], rows["upper"]).astype(float)
-        daily = pd.DataFrame({"rmse": _squared_errors(rows), "coverage": inside})
+        daily = pd.DataFrame({"rmse": (rows["forecast"] - rows["actual"]) ** 2, "coverage": inside})
         daily.loc[rows["lower"].isna(), "coverage"] = np.nan
         each = daily.groupby([rows["horizon"], rows["model"], rows["series"]], observed=True).mean()
         each["rmse"] **= 0.5
         return each.groupby(["horizon", "model"], observed=True).mean().reset_index()
 
     @cached_property
-    def p_values(self) -> Mapping[str, float]:
-        """Diebold-Mariano tests of ARIMA's next-day squared error against each baseline's."""
-        rows = self.forecasts[self.forecasts["horizon"] == 1].dropna(subset="actual")
-        by_date = _squared_errors(rows).groupby([rows["origin"], rows["model"]], observed=True)
-        losses = by_date.mean().unstack()
-        p_values = diebold_mariano(losses.to_numpy(), losses.columns.get_loc(Arima.name), 1)
-        return pd.Series(p_values, losses.columns).drop(Arima.name).to_dict()
+    def comparisons(self) -> pd.DataFrame:
+        """ARIMA's next-day RMSE relative to each baseline's, and the p-value of the gap."""
+        return against_baselines(self.forecasts[self.forecasts["horizon"] == 1], Arima.name)
 
     @cached_property
     def latest(self) -> pd.DataFrame:
@@ -150,8 +152,8 @@ class ArimaStudy(Result):
             "orders": self.orders,
             "table": self.table,
             "by_horizon": self.by_horizon,
-            "p_values": self.p_values,
-            "verdict": self._verdict(),
+            "comparisons": self.comparisons,
+            "verdict": rmse_verdict(self.comparisons),
             "latest": self.latest,
             "scores": self.scores,
             "candidates": self.candidates,
@@ -160,21 +162,3 @@ class ArimaStudy(Result):
 
     def document(self) -> Document:
         return arima_document(self.facts(), self.volatility)
-
-    def _verdict(self) -> str:
-        rmse, parts = self.table.set_index("model")["rmse"], []
-        for baseline, p_value in self.p_values.items():
-            if not rmse[baseline] or rmse[Arima.name] == rmse[baseline]:
-                parts.append(f"no better than {baseline}")
-                continue
-            gap = rmse[Arima.name] / rmse[baseline] - 1
-            test = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-            parts.append(
-                f"{abs(gap):.1%} {'better' if gap < 0 else 'worse'} than {baseline} "
-                f"({'too few days to test' if np.isnan(p_value) else test})"
-            )
-        return f"ARIMA's next-day RMSE is {' and '.join(parts)}."
-
-
-def _squared_errors(rows: pd.DataFrame) -> pd.Series:
-    return (rows["forecast"] - rows["actual"]) ** 2
