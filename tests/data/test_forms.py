@@ -136,7 +136,9 @@ def test_the_calendar_settles_dates_that_are_valid_either_way(tmp_path, date_for
 def test_another_column_settles_the_decimal_mark(tmp_path):
     whole = CLOSE.round()
     row = '{d:%F},"{c:,.0f}",'
-    assert_holds(read(tmp_path, lines("Date,Price,Change %", row + "0.5%", whole)), whole)
+    panel = read(tmp_path, lines("Date,Price,Change %", row + "0.5%", whole))
+    assert_holds(panel, whole)
+    assert "Numbers such as '1,502' were read as 1502." in panel.reading.notes
     assert_holds(read(tmp_path, lines("Date,Price,Change %", row + '"0,5%"', whole)), whole / 1000)
 
 
@@ -146,6 +148,21 @@ def test_a_mark_that_nothing_settles_needs_the_option(tmp_path):
     with pytest.raises(volcore.InputError, match="--decimal"):
         read(tmp_path, text)
     assert_holds(read(tmp_path, text, decimal="comma"), close)
+
+
+def test_year_first_dates_in_a_ragged_panel(tmp_path):
+    long = pd.concat({"late": CLOSE[30:], "early": CLOSE}, names=["ticker"]).reset_index()
+    panel = read(tmp_path, long.to_csv(index=False, date_format="%y/%m/%d"))
+    assert_holds(panel, CLOSE, "early")
+    assert "Dates such as '21/04/12' were read as 2021-04-12." in panel.reading.notes
+
+
+def test_stacked_headers_in_parquet_and_in_merged_cells(tmp_path):
+    stacked = pd.concat({"A": bars(), "BRK-B": 2 * bars()}, axis=1)
+    stacked.to_excel(tmp_path / "book.xlsx")
+    stacked.swaplevel(axis=1).to_parquet(tmp_path / "table.parquet")
+    for file in tmp_path.iterdir():
+        assert_holds(volcore.read_prices(file), 2 * CLOSE, "BRK-B")
 
 
 def test_thousands_that_begin_late_in_a_file(tmp_path):

@@ -93,6 +93,12 @@ class _Assembly:
 
     def _common_kind(self) -> Kind:
         kinds = {name: meaning.kind_of(name, r, self.settings) for name, r in self.records.items()}
+        signed = sum((record.values < 0).mean() > 0.2 for record in self.records.values())
+        if not self.settings.kind and "prices" in kinds.values() and 2 * signed >= len(kinds):
+            raise InputError(
+                "Many values are negative, so they are not prices. If they are returns, pass "
+                "--kind returns (or --kind log-returns)."
+            )
         kind: Kind = (
             "prices" if "prices" in kinds.values() else Counter(kinds.values()).most_common(1)[0][0]
         )
@@ -116,7 +122,7 @@ class _Assembly:
             record = record.where(~coded)
         record, is_intraday = cadence.in_order(record, self.log)
         if not are_returns:
-            checks.require_positive(record, may_be_returns=not self.settings.kind)
+            checks.require_positive(record)
         if self.kind == "prices":
             record = checks.with_possible_bars(name, record, self.log)
         else:

@@ -19,15 +19,10 @@ _STALE_RUN = 5
 _LONGEST_HOLIDAY = 14  # days
 
 
-def require_positive(record: Record, may_be_returns: bool) -> None:
+def require_positive(record: Record) -> None:
     bad = (record.values < 1 / _ABSURD) | (record.values > _ABSURD)
     if not bad.any():
         return
-    if may_be_returns and (record.values < 0).mean() > 0.2:
-        raise InputError(
-            "Many values are negative, so they are not prices. If they are returns, pass "
-            "--kind returns (or --kind log-returns)."
-        )
     at = bad.argmax()
     raise InputError(
         f"{record.heading.column} is {record.values[at]:g} on {record.place(at)}, but must be "

@@ -25,6 +25,8 @@ def read_batches(
     dates = sorted({group.date for group in layout.groups})
     numbers = sorted({at for group in layout.groups for at in group.fields.values()})
     columns = table.read(dates=dates, labels=list(layout.labels.values()), numbers=numbers)
+    for note in columns.notes if not log.notes else ():  # one file's examples are enough
+        log.note(note)
     for warning in table.warnings:
         log.doubt("Check the file", f"{source}: {warning}".removesuffix("."))
     unused = set(range(len(layout.header))) - set(columns.values)

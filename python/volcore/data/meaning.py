@@ -15,7 +15,7 @@ from volcore.data.settings import Settings
 from volcore.errors import InputError
 
 _HIGHEST_INDEX_LEVEL = 250  # percent: a typical value above it is a price, whatever its name
-_HIGHEST_VOLATILITY = 5.0
+_LOWEST_VOLATILITY, _HIGHEST_VOLATILITY = 0.025, 5.0
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,9 @@ def as_volatility(record: Record, is_percent: bool, periods: float, log: Reading
         raise InputError(
             f"A typical volatility of {typical:.0%} is not credible. Check --kind and --units."
         )
+    if typical < _LOWEST_VOLATILITY:
+        case = f"{record.heading.column} is typically {typical:.2%}"
+        log.doubt("Volatility is taken as annualised, but looks daily", case)
     return replace(record, fields=fields)
 
 

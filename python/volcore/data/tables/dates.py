@@ -16,6 +16,7 @@ from volcore.data.tables.aliases import plain
 from volcore.errors import InputError
 
 TIME = np.dtype("datetime64[s]")
+_YEARS = range(1678, 2262)  # what pandas holds at any resolution
 _CENTURY_PIVOT = 50  # 49 is 2049, and 50 is 1950
 
 # In English, German, French, Spanish, Italian, Portuguese, Dutch and Polish.
@@ -77,21 +78,32 @@ def may_count_date(cell: str) -> bool:
     return _COUNTED.fullmatch(cell) is not None
 
 
-def parse_dates(columns: Sequence[pa.ChunkedArray], date_format: str | None) -> list[Dates]:
-    """Each column's local times, NaT where a cell is no date. All share one day-month order."""
+def parse_dates(
+    columns: Sequence[pa.ChunkedArray], date_format: str | None
+) -> tuple[list[Dates], str]:
+    """Each column's local times, NaT where a cell is no date.
+
+    All share one day-month order. Where that was a choice, the note that follows gives it.
+    """
     parsed: dict[int, Dates] = {}
     written = {}
     for at, column in enumerate(columns):
         if pa.types.is_temporal(column.type):
             stamps = pd.DatetimeIndex(column.to_pandas(date_as_object=False))
-            parsed[at] = stamps.tz_localize(None).to_numpy().astype(TIME)
+            parsed[at] = _credible(stamps.tz_localize(None).to_numpy().astype(TIME))
         else:
             written[at] = distinct_text(column)
     stamps = {at: _Stamps(text, date_format) for at, (_, text) in written.items()}
-    order = _settle_order([reading for own in stamps.values() for reading in own.readings.items()])
+    dates = [reading for own in stamps.values() for reading in own.readings.items()]
+    order = _settle_order(dates)
     for at, (codes, _) in written.items():
-        parsed[at] = stamps[at].times(order)[codes]
-    return [parsed[at] for at in range(len(columns))]
+        parsed[at] = _credible(stamps[at].times(order))[codes]
+    notes = (
+        f"Dates such as {text!r} were read as {days[order]:%Y-%m-%d}."
+        for text, days in dates
+        if len(set(days) - {None}) > 1
+    )
+    return [parsed[at] for at in range(len(columns))], next(notes, "")
 
 
 def parse_clock(cells: Sequence[str]) -> np.ndarray:
@@ -186,7 +198,7 @@ def _date(year: str, month: str, day: str) -> date | None:
     if len(year) == 2:
         number += 2000 if number < _CENTURY_PIVOT else 1900
     try:
-        return date(number, int(month), int(day)) if 1600 < number < 2600 else None
+        return date(number, int(month), int(day)) if number in _YEARS else None
     except ValueError:
         return None
 
@@ -199,8 +211,8 @@ def _settle_order(dates: Sequence[tuple[str, Readings]]) -> int:
         for order, days in enumerate(by_order)
         if all(days) and days not in by_order[:order]
     }
-    if 2 in valid and not _is_sorted(valid[2]):  # nearly any dd/mm/yy is a valid yy/mm/dd too
-        del valid[2]
+    if 2 in valid and not (_is_sorted(valid[2]) or _avoids_weekends(valid[2])):
+        del valid[2]  # nearly any dd/mm/yy is a valid yy/mm/dd too
     if not valid:
         likeliest = min(by_order[:2], key=lambda days: days.count(None))
         raise InputError(
@@ -229,6 +241,11 @@ def _is_dense(days: Dates) -> bool:
 
 def _avoids_weekends(days: Dates) -> bool:
     return bool(np.is_busday(days).all())
+
+
+def _credible(times: Dates) -> Dates:
+    first, last = (np.datetime64(f"{year}", "s") for year in (_YEARS.start, _YEARS.stop))
+    return np.where((times >= first) & (times < last), times, np.datetime64("NaT"))
 
 
 def _as_days(days: Sequence[date | None]) -> Dates:

@@ -52,8 +52,9 @@ class TextTable(Grid):
     def _fetch_regular(
         self, text: Sequence[int], numbers: Sequence[int]
     ) -> dict[int, pa.ChunkedArray]:
-        samples = [self.sample[at] for at, kind in enumerate(self.contents) if kind == "number"]
-        is_plain = self.spelling.decimal != "comma" and are_plain(samples)
+        numeric = [at for at, content in enumerate(self.contents) if content == "number"]
+        cells = [cell for at in numeric for cell in self.sample[at]]
+        is_plain = self.spelling.decimal != "comma" and are_plain(cells, self.separator)
         types = {f"{at}": pa.float64() if is_plain else pa.string() for at in numbers}
         types |= {f"{at}": pa.dictionary(pa.int32(), pa.string()) for at in text}
         with self.source.open_native() as stream:

@@ -45,25 +45,18 @@ class Numbers:
     values: Floats  # NaN where blank or unreadable
     unreadable: Flags
     percent: Flags  # written with a % sign; the value is left as written
+    note: str  # how a mark was read, unless it is a plain decimal point
 
 
 def is_number(cell: str) -> bool:
     return _ANY.match(cell) is not None
 
 
-def are_plain(sample: Sequence[Sequence[str]]) -> bool:
-    """Whether columns that start like this can be left to a parser that knows only `1234.5`."""
-    has_point = False
-    for column in sample:
-        numbers = [cell for cell in column if is_number(cell)]
-        pointed = [cell for cell in numbers if "." in cell]
-        may_be_thousands = all(map(_EITHER_WAY.fullmatch, pointed))
-        if may_be_thousands and 0 < len(pointed) < len(numbers):
-            return False
-        if not all(map(_PLAIN.fullmatch, numbers)):
-            return False
-        has_point |= bool(pointed)
-    return has_point
+def are_plain(cells: Sequence[str], separator: str) -> bool:
+    """Whether a file that starts with these cells suits a parser that knows only `1234.5`."""
+    numbers = [cell for cell in cells if is_number(cell)]
+    shows_point = any("." in cell and not _EITHER_WAY.fullmatch(cell) for cell in numbers)
+    return (shows_point or separator == ",") and all(map(_PLAIN.fullmatch, numbers))
 
 
 def parse_numbers(
@@ -106,7 +99,12 @@ def parse_numbers(
         uses_comma = np.where(own == 0, whole_file, own) > 0
     values = np.where(uses_comma[:, None], by_comma[cells], by_point[cells])
     blank = pc.is_in(distinct, pa.array(BLANKS)).to_numpy(zero_copy_only=False)
-    return Numbers(values, np.isnan(values) & ~blank[cells], _matches(suffix, "%")[cells])
+    note = ""
+    if (marked := np.flatnonzero((by_point != by_comma)[cells] & ~np.isnan(values))).size:
+        example, value = distinct[cells.flat[marked[0]]].as_py(), values.flat[marked[0]]
+        if "," in example or separator == ";" or uses_comma.any():
+            note = f"Numbers such as {example!r} were read as {value:.12g}."
+    return Numbers(values, np.isnan(values) & ~blank[cells], _matches(suffix, "%")[cells], note)
 
 
 def _customary_mark(
@@ -121,8 +119,10 @@ def _customary_mark(
         return -1
     example = distinct[cells[doubtful][0]].as_py()
     is_fixed = not (doubtful.any(axis=1) & unmarked.any(axis=1)).any()
-    if is_fixed and ("." in example or separator == ";"):
-        return -1 if "." in example else 1
+    if "." in example and (is_fixed or separator == ","):
+        return -1
+    if is_fixed and separator == ";":
+        return 1
     raise InputError(
         f"Nothing shows whether the mark in {example!r} is for decimals or for thousands. "
         "Pass --decimal point or --decimal comma."

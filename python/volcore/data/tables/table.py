@@ -51,6 +51,7 @@ class Columns:
     values: dict[int, Any] = field(default_factory=dict)
     percent: set[int] = field(default_factory=set)  # columns written with % signs
     unreadable: dict[int, tuple[Flags, str]] = field(default_factory=dict)  # rows, and first text
+    notes: list[str] = field(default_factory=list)  # how dates and numbers were read
 
     def __getitem__(self, position: int) -> Any:
         return self.values[position]
@@ -98,8 +99,8 @@ class Table(ABC):
         """Read these columns and no others."""
         raw = self.fetch([*dates, *labels], numbers)
         limits.ROWS.check(max(map(len, raw.values())))
-        times = parse_dates([raw.pop(at) for at in dates], self.spelling.date_format)
-        columns = Columns(dict(zip(dates, times, strict=True)))
+        times, note = parse_dates([raw.pop(at) for at in dates], self.spelling.date_format)
+        columns = Columns(dict(zip(dates, times, strict=True)), notes=[note] if note else [])
         for at in set(labels):
             codes, cells = distinct_text(raw.pop(at))
             merged, names = pd.factorize(np.array([clean(c) for c in cells.to_pylist()], object))
@@ -118,6 +119,7 @@ class Table(ABC):
         context = [cell for at in unread for cell in self.sample[at]] if self.separator else []
         mark = _DECIMAL_MARKS[self.spelling.decimal]
         numbers = parse_numbers(text, context, mark, self.separator)
+        columns.notes += [numbers.note] if numbers.note else []
         for index, at in enumerate(raw):
             columns.values[at] = numbers.values[index]
             if numbers.percent[index].any():
