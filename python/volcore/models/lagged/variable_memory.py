@@ -1,7 +1,7 @@
 """Variable-memory Markov chains on the signs of the changes, by the context algorithm.
 
-A context is kept if it predicts better than the one without its oldest symbol, or if a longer one
-that ends in it is kept. Each forecast uses the longest kept context.
+A context is split by one older symbol if the two halves predict better than it does, or if either
+half is split in turn. Each forecast uses the longest context that this leaves.
 """
 
 from collections.abc import Iterator
@@ -27,24 +27,25 @@ class VariableMemory(LaggedFamily):
         seen, later = contexts(lags.inputs, deepest), contexts(lags.later, deepest)
         counts = [tally(seen % 2**d, 2**d, lags.targets) for d in range(deepest + 1)]
         leanings = [leaning(*counts[d], later % 2**d) for d in range(deepest + 1)]
-        gains = {
-            d: _gain(np.array(counts[d]), np.tile(counts[d - 1], 2)) for d in range(deepest, 0, -1)
-        }
+        gains = {d: _gain(np.array(counts[d])) for d in range(deepest, 0, -1)}
         for threshold in THRESHOLDS:
             forecasts, sizes = np.full(later.shape, np.nan), np.ones(len(later), np.int64)
-            needed = np.zeros((len(later), 2**deepest), bool)
+            deeper = np.zeros((len(later), 2**deepest), bool)
             for depth, gain in gains.items():
-                kept = needed | (gain > threshold)
+                is_split = (gain > threshold) | np.logical_or(*np.hsplit(deeper, 2))
+                kept, deeper = np.tile(is_split, 2), is_split
                 longest = np.isnan(forecasts) & np.take_along_axis(kept, later % 2**depth, axis=1)
                 forecasts[longest] = leanings[depth][longest]
                 sizes += kept.sum(axis=1)
-                needed = np.logical_or(*np.hsplit(kept, 2))
             yield np.where(np.isnan(forecasts), leanings[0], forecasts), sizes
 
 
-def _gain(own: Floats, parent: Floats) -> Floats:
-    """From symbol × window × context counts: the log likelihood that a context's own odds add."""
-    expected = own.sum(axis=0) * parent / np.maximum(parent.sum(axis=0), 1)
-    return (own * np.log(np.divide(own, expected, out=np.ones_like(own), where=own > 0))).sum(
-        axis=0
-    )
+def _gain(counts: Floats) -> Floats:
+    """The log likelihood gained by each split that makes these symbol × window × context counts."""
+    first, second = np.split(counts, 2, axis=2)
+    return _likelihood(first) + _likelihood(second) - _likelihood(first + second)
+
+
+def _likelihood(counts: Floats) -> Floats:
+    shares = np.maximum(counts, 1) / np.maximum(counts.sum(axis=0), 1)
+    return (counts * np.log(shares)).sum(axis=0)
