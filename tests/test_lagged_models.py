@@ -55,7 +55,7 @@ def test_markov_follows_the_majority_after_each_context():
 
 
 def test_variable_memory_is_deep_only_where_it_pays():
-    changes = process(lambda past: -2.0 * (past > 0).all())
+    changes = process(lambda past: -2.0 if (past > 0).all() else 0.15)
     forecasts, sizes = one_window([VariableMemory(8)], changes, lookback=8)
     after_three_rises = np.convolve(changes > 0, np.ones(3), "valid")[-DAYS:-1] == 3
     assert (forecasts[-1][after_three_rises] < 0).all()
