@@ -1,5 +1,6 @@
 """Small price files for tests."""
 
+import numpy as np
 import pandas as pd
 
 import volcore
@@ -36,6 +37,4 @@ def read(folder, content, name="prices.csv", **settings):
 def assert_holds(panel, expected=CLOSE, name=None):
     found = panel.main[name or panel.names[0]].dropna()
     assert list(found.index) == list(expected.index)
-    pd.testing.assert_series_equal(
-        found, expected, check_index=False, check_names=False, check_dtype=False, rtol=1e-9
-    )
+    np.testing.assert_allclose(found, expected, rtol=1e-9)

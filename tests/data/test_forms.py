@@ -48,6 +48,7 @@ TEXTS = {
     "day numbers": lines("Date,Close", lambda d, c: f"{(d - pd.Timestamp('1899-12-30')).days},{c}"),
     "milliseconds": lines("timestamp,close", lambda d, c: f"{d.timestamp() * 1000:.0f},{c}"),
     "null rows": CLEAN + "2021-05-24,null,null,null,null\n2021-05-25,.,#N/A,,-\n",
+    "a long blank start": CLOSE.reindex(pd.bdate_range("2020", CLOSE.index[-1])).to_csv(),
     "decoys": lines("Date,Prev Close,Last Price,Close Price,Bid", "{d:%Y-%m-%d},1,2,{c},3"),
 }
 

@@ -35,8 +35,8 @@ def kind_of(name: str, record: Record, settings: Settings) -> Kind:
     if settings.kind:
         return cast(Kind, settings.kind.removeprefix("log-"))
     role = record.heading.role
-    if role == "total_return" and (record.values > 1).all():  # an index of it
-        return "prices"
+    if role == "total_return" and record.values.min() > 0 and record.values.max() > 0.5:
+        return "prices"  # an index of it
     if role in PRICE_ROLES and any(map(VOLATILITY_INDEX.search, (name, record.heading.column))):
         return "volatility" if np.median(record.values) < _HIGHEST_INDEX_LEVEL else "prices"
     return cast(Kind, KIND_OF_ROLE.get(role, "prices"))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -161,6 +162,7 @@ class _Stamps:
         return _as_days(days)[self.codes] + self.clock
 
 
+@lru_cache(maxsize=1 << 15)  # a folder's files share their dates
 def _readings(text: str) -> Readings | None:
     """What a date means in each order of its parts. None if it has no date's shape."""
     if packed := _YYYYMMDD.fullmatch(text):

@@ -67,7 +67,7 @@ class TextTable(Grid):
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), null_values=BLANKS
+                    column_types=types, include_columns=list(types), null_values=list(BLANKS)
                 ),
             )
         return dict(zip(map(int, types), table.columns, strict=True))

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from volcore.data import limits
 from volcore.data.tables.dates import is_date, may_count_date
-from volcore.data.tables.numbers import is_number
+from volcore.data.tables.numbers import BLANKS, is_number
 from volcore.data.tables.table import Spelling, Table
 from volcore.errors import InputError
 
@@ -107,7 +107,7 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
 def date_columns(rows: Sequence[Row], date_format: str | None) -> Counter[int]:
     """Each column's score as the home of the dates, over the last rows that may hold data."""
     scores: Counter[int] = Counter()
-    records = (row for row in reversed(rows) if len(row) > 1 and any(map(is_number, row)))
+    records = (row for row in reversed(rows) if len(row) > 1 and any(map(_is_value, row)))
     judged = 0
     for row in records:
         # Dates stand near an edge of even the widest table.
@@ -127,15 +127,23 @@ def _find_data(rows: Sequence[Row], date_format: str | None) -> tuple[int, int]:
     if not scores:
         raise NoTable
     column = scores.most_common(1)[0][0]
-    for start, row in enumerate(rows):
-        others = row[:column] + row[column + 1 :]
-        if _has_date(row, column, date_format) and any(map(is_number, others)):
-            while start and (
-                _has_date(rows[start - 1], column, date_format) or not any(rows[start - 1])
-            ):
-                start -= 1
-            return column, start
-    raise NoTable
+    dated = [_has_date(row, column, date_format) for row in rows]
+    # A date in a preamble has no number beside it. The data's own first rows may have none either.
+    start = next(
+        (
+            at
+            for at, row in enumerate(rows)
+            if dated[at] and any(map(is_number, row[:column] + row[column + 1 :]))
+        ),
+        max(at for at, is_dated in enumerate(dated) if is_dated),
+    )
+    while start and (dated[start - 1] or not any(rows[start - 1])):
+        start -= 1
+    return column, start
+
+
+def _is_value(cell: str) -> bool:
+    return cell in BLANKS or is_number(cell)
 
 
 def _has_date(row: Row, column: int, date_format: str | None) -> bool:

@@ -15,7 +15,7 @@ _BLANK_WORDS = (
     ". .. - -- --- – — ? NA N/A N.A. N/D ND n.v. k.A. NaN <NA> None null NULL nil missing "
     "#N/A #NA #NV #VALUE! #REF! #DIV/0! #NUM! #NAME? #WERT! \\N"
 )
-BLANKS = sorted(
+BLANKS = frozenset(
     {"", " ", "#N/A N/A", *_BLANK_WORDS.split(), *_BLANK_WORDS.lower().split()}
     | set(_BLANK_WORDS.upper().split())
 )
@@ -98,7 +98,7 @@ def parse_numbers(
             whole_file = _customary_mark(distinct, cells, doubtful, unmarked, separator)
         uses_comma = np.where(own == 0, whole_file, own) > 0
     values = np.where(uses_comma[:, None], by_comma[cells], by_point[cells])
-    blank = pc.is_in(distinct, pa.array(BLANKS)).to_numpy(zero_copy_only=False)
+    blank = pc.is_in(distinct, pa.array(list(BLANKS))).to_numpy(zero_copy_only=False)
     note = ""
     if (marked := np.flatnonzero((by_point != by_comma)[cells] & ~np.isnan(values))).size:
         example, value = distinct[cells.flat[marked[0]]].as_py(), values.flat[marked[0]]

@@ -21,7 +21,6 @@ from volcore.errors import InputError
 
 Content = Literal["date", "number", "text", "blank"]
 
-_BLANKS = frozenset(BLANKS)
 _CELLS_JUDGED = 15
 _FRACTION = re.compile(r"-?\d+[.,]\d+")
 _DECIMAL_MARKS = {None: None, "point": ".", "comma": ","}
@@ -65,7 +64,7 @@ class Table(ABC):
         """`above` holds the rows over the data; `sample` holds each column's first cells."""
         limits.COLUMNS.check(len(sample))
         self.above = [[clean(cell) for cell in row] for row in above]
-        self.sample = [[cell for cell in column if cell not in _BLANKS] for column in sample]
+        self.sample = [[cell for cell in column if cell not in BLANKS] for column in sample]
         self.spelling = spelling
         self.warnings: list[str] = []
 
@@ -76,7 +75,7 @@ class Table(ABC):
     @cached_property
     def contents(self) -> list[Content]:
         """What each column holds at its start."""
-        return [self._content(cells[:_CELLS_JUDGED]) for cells in self.sample]
+        return [self._content([*dict.fromkeys(cells)][:_CELLS_JUDGED]) for cells in self.sample]
 
     def may_hold_dates(self, at: int) -> bool:
         counted = self.contents[at] == "number" and may_count_date(self.sample[at][0])
