@@ -151,6 +151,33 @@ def test_prices_adjusted_for_dividends_are_refused():
         volcore.backtest(adjusted, options=chain.drop(columns="underlying"), strategies="copy")
 
 
+def test_the_traded_close_is_taken_over_the_adjusted_one(cli, tmp_path):
+    chain = simulated_chain(40)
+    close = chain.groupby("date")["underlying"].first()
+    prices = pd.DataFrame({"Close": close, "Adj Close": 0.98 * close})
+    strikes = volcore.backtest(options=chain, strategies="copy").trades["strike"]
+    chain = chain.drop(columns="underlying")
+    assert_allclose(
+        volcore.backtest(prices, options=chain, strategies="copy").trades["strike"], strikes
+    )
+    files = tmp_path / "chain.csv", tmp_path / "prices.csv"
+    chain.to_csv(files[0], index=False)
+    prices.to_csv(files[1])
+    cli("backtest", files[1], "--options", files[0], "--strategies", "copy", "--out", tmp_path)
+    assert_allclose(pd.read_csv(tmp_path / "trades.csv")["strike"], strikes)
+
+
+def test_a_hole_in_the_data_is_marked():
+    days = [D1, D2, D3, "2020-01-29", "2020-01-30"]
+    straddles = [rows(day, 2, 2, underlying=np.nan if day == D2 else 100) for day in days]
+    assert list(run(*straddles, hedge=True).trades["status"][:4]) == [
+        "estimated: no underlying price to hedge at",
+        "skipped: no straddle is quoted",
+        "estimated: closed at a later quote",
+        "ok",
+    ]
+
+
 def test_a_split_must_be_skipped_but_a_crash_is_a_loss():
     before = [rows(day, 2, 2) for day in (D1, D2)]
     after = [rows(day, 1, 1, strike=50, underlying=50) for day in (D3, D4)]

@@ -74,13 +74,16 @@ def takes_market(command: Command) -> Command:
 
 def _with_chain(given: dict[str, Any]) -> dict[str, Any]:
     """To click, all but the first of `--options *.csv` are price files. Their columns tell."""
-    from volcore.data.chains import is_chain, read_chain
+    from volcore.data.chains import is_chain, read_chain, traded_close
 
     chains = [file for file in given["files"] if is_chain(file)]
+    prices = tuple(file for file in given["files"] if file not in chains)
+    traded = traded_close(prices[0]) if prices else "Close" if given["ticker"] else None
     settings = {name: given[name] for name in _CHAIN_SETTINGS}
     return {
         "options": read_chain([*given["options"], *chains], **settings),
-        "files": tuple(file for file in given["files"] if file not in chains),
+        "files": prices,
+        "column": given["column"] or traded,
     }
 
 

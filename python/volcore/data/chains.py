@@ -10,12 +10,13 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from volcore.arrays import Floats
-from volcore.data import limits
+from volcore.data import limits, roles
 from volcore.data.reading import listed
 from volcore.data.settings import Settings
 from volcore.data.tables import (
     Columns,
     FrameTable,
+    Spelling,
     Table,
     alias_table,
     list_files,
@@ -24,6 +25,7 @@ from volcore.data.tables import (
     open_table,
     plain,
 )
+from volcore.data.tables.aliases import Aliases
 from volcore.errors import InputError
 
 SIDES = ("call", "put")
@@ -119,12 +121,25 @@ def read_chain(source: Any, **settings: Any) -> Chain:
 
 
 def is_chain(path: str) -> bool:
-    """Whether a file, or a folder's first, has strikes and expiries."""
-    file = list_files(path)[0]
-    if not file.is_file():  # a pipe can be read only once
-        return False
-    with naming(file):
-        return {"strike", "expiry"} <= set(_find_columns(open_table(file))[1])
+    return {"strike", "expiry"} <= set(_peek(path, _ALIASES))
+
+
+def traded_close(prices: str | pd.DataFrame) -> str | None:
+    """The column to set against strikes, in a price table whose reader would take adjusted ones."""
+    names = _peek(prices, roles.ALIASES)
+    return names.get("close") if "adjusted" in names else None
+
+
+def _peek(source: str | pd.DataFrame, aliases: Aliases) -> dict[str, str]:
+    """The name of each role's column in a frame, a file or a folder's first file."""
+    if isinstance(source, pd.DataFrame):
+        header = FrameTable(source[:5], Spelling()).header(aliases)
+    elif (file := list_files(source)[0]).is_file():
+        with naming(file):
+            header = open_table(file).header(aliases)
+    else:
+        return {}  # a pipe can be read only once
+    return {role: header[at] for role, at in match_columns(header, aliases).items()}
 
 
 def _find_columns(table: Table) -> tuple[list[str], dict[str, int]]:
@@ -217,7 +232,8 @@ def _underlying(values: Mapping[str, Any]) -> Floats:
     if "underlying_bid" in values and "underlying_ask" in values:
         bid, ask = values["underlying_bid"], values["underlying_ask"]
         price = np.where((bid > 0) & (ask > 0), (bid + ask) / 2, price)
-    return np.where(price > 0, price, np.nan) if (price <= 0).any() else price
+    unusable = (price <= 0) | (price == np.inf)
+    return np.where(unusable, np.nan, price) if unusable.any() else price
 
 
 def _in_price_units(strikes: Floats, values: Mapping[str, Any]) -> Floats:

@@ -42,7 +42,8 @@ def backtest_document(
         f"{_terms(settings, prices)}\n{_prices(prices)}",
         _returns_table(facts["strategies"], f"Daily return on a fixed stake, {net}{label}"),
         _risk_table(facts["strategies"]),
-        f"Drawdown is in stakes. Break-even is the --cost at which the same trades earn nothing. "
+        "Drawdown is in stakes. Break-even is the --cost at which the same trades earn nothing; "
+        "below zero, they lose even without it. "
         f"Each p is one-sided, from a t-test on the means of {settings['block']}-day blocks; the "
         f"corrected p allows for having tried {returns.shape[1]} (Holm).",
         *_quantising(facts["quantising"]),

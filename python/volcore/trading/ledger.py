@@ -71,6 +71,9 @@ class Book:
         rows, positions = origins[terms.delay :], positions[:count]
         account = self._account(positions, rows, np.ones(count, bool), chosen_on[:count])
         status = straddles.status[rows]
+        if terms.hedge:
+            unhedged = straddles.closed[rows] & np.isnan(straddles.hedge[rows])
+            status = np.where(unhedged, Status.UNHEDGED.value, status)
         skipped = np.isin(status, [Status.NO_STRADDLE, Status.ADJUSTED])
         status = np.where(~skipped & (positions == 0), Status.NO_FORECAST.value, status)
         closed = straddles.closed[rows] & (positions != 0)

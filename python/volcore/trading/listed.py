@@ -6,12 +6,13 @@ import pandas as pd
 from volcore.arrays import Dates, Flags, Floats, Integers
 from volcore.errors import InputError
 from volcore.trading.black import DAYS_PER_YEAR, implied_volatility, parity_forward
-from volcore.trading.quotes import Quotes, opens_weekends
+from volcore.trading.quotes import Quotes
 from volcore.trading.straddles import Status, Straddles, hedge_gain
 
 _NEAR = 0.01  # most days have a straddle this close to the money, and the rest are searched in full
 SPLIT = np.log(1.4)  # just under the smallest usual split, three for two
 _DIVIDENDS = 0.03  # more than interest can lift a near forward above the spot
+_LONGEST_HOLIDAY = np.timedelta64(12, "D")  # a longer step between dates is a hole in the data
 _LASTING = 20  # days over which a gap between forward and spot is no mere bad quote
 
 
@@ -50,7 +51,7 @@ def listed_straddles(quotes: Quotes, prices: pd.Series | None, adjusted: Dates) 
         Status.NO_STRADDLE: np.isnan(entry),
         Status.OPEN: np.isnan(exit_),
         Status.SETTLED: closed["settled"].to_numpy(),
-        Status.LATE: held > 1,
+        Status.LATE: (held > 1) | (np.diff(dates, append=dates[-1]) > _LONGEST_HOLIDAY),
         Status.UNQUOTED: unquoted & (usual > 0),
     }
     contract = opened["contract"]
@@ -104,7 +105,8 @@ def _pick(quotes: Quotes, spot: Floats) -> pd.DataFrame:
 def _best(quotes: Quotes, rows: Integers, spot: Floats) -> pd.DataFrame:
     pairs = _with_underlying(quotes.pairs(rows), spot)
     last_day = _last_trading_day(pairs["expiry"].to_numpy().astype("datetime64[D]"), quotes.dates)
-    pairs = pairs[pairs["has_bids"] & (last_day > quotes.dates[pairs["day"]])]
+    sound = pairs["has_bids"] & (pairs["put"] < pairs["strike"])  # else there is no parity forward
+    pairs = pairs[sound & (last_day > quotes.dates[pairs["day"]])]
     pairs = pairs.assign(distance=(pairs["strike"] / pairs["underlying"] - 1).abs().round(6))
     ranked = pairs.sort_values(["day", "expiry", "root", "distance", "strike"])
     return ranked.drop_duplicates("day").set_index("day")
@@ -163,7 +165,7 @@ def _with_underlying(pairs: pd.DataFrame, spot: Floats) -> pd.DataFrame:
 
 def _last_trading_day(expiry: Dates, dates: Dates) -> Dates:
     """Friday for a Saturday expiry, unless the market has its weekends open."""
-    if opens_weekends(dates):
+    if np.is_busday(dates).mean() < 0.8:  # more than the odd special session
         return expiry
     return np.busday_offset(expiry, 0, roll="backward")
 

@@ -102,11 +102,6 @@ class Quotes:
         return legs
 
 
-def opens_weekends(dates: Dates) -> bool:
-    """More than the odd special session falls on a weekend."""
-    return bool(np.is_busday(dates).mean() < 0.8)
-
-
 def _is_rejected(bid: Floats, ask: Floats) -> Flags:
     """No offer, or a crossed market. A zero bid under a real offer is a quote."""
     return (ask <= 0) | (bid > ask) | (bid < 0)

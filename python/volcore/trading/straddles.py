@@ -23,6 +23,7 @@ class Status(StrEnum):
     UNQUOTED = "estimated: no bid and ask"
     LATE = "estimated: closed at a later quote"
     SETTLED = "estimated: settled at expiry"
+    UNHEDGED = "estimated: no underlying price to hedge at"
     OPEN = "open"
     NO_STRADDLE = "skipped: no straddle is quoted"
     ADJUSTED = "skipped: contracts were adjusted"

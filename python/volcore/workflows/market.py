@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Dates
-from volcore.data.chains import Chain, read_chain
+from volcore.data.cadence import periods_per_year
+from volcore.data.chains import Chain, read_chain, traded_close
 from volcore.data.frames import as_panel
 from volcore.data.history import History
 from volcore.data.markets import MARKETS, load_implied
@@ -17,7 +18,7 @@ from volcore.data.read import read_prices
 from volcore.errors import InputError
 from volcore.models.target import Target
 from volcore.trading.listed import SPLIT, listed_straddles
-from volcore.trading.quotes import Quotes, opens_weekends
+from volcore.trading.quotes import Quotes
 from volcore.trading.straddles import Straddles, modelled_straddles
 from volcore.volatility import ewma_volatility, rolling_volatility
 
@@ -51,7 +52,8 @@ def priced_market(
         raise InputError(f"The signal is {' or '.join(SIGNALS)}, not {signal!r}.")
     if options is not None and implied is not None:
         raise InputError("Give --options or --implied, not both.")
-    panel = None if data is None else _one_series(as_panel(data))
+    column = traded_close(data) if options is not None and isinstance(data, pd.DataFrame) else None
+    panel = None if data is None else _one_series(as_panel(data, column=column))
     if panel is not None and panel.kind != "prices":
         raise InputError(
             f"{panel.names[0]} holds {panel.kind}, and a straddle needs the underlying's prices. "
@@ -73,7 +75,7 @@ def priced_market(
             chain.name,
             {"quotes": len(chain.quotes), "rejected": quotes.count_rejected()},
         )
-        per_year = chain.periods_per_year or (365 if opens_weekends(quotes.dates) else 252)
+        per_year = chain.periods_per_year or periods_per_year(quotes.dates.astype("datetime64[s]"))
 
     if signal == "implied":
         values = pd.Series(straddles.implied).ffill()
@@ -144,7 +146,7 @@ def _modelled(prices: pd.Series, implied: pd.Series) -> Straddles:
 
 
 def _returns(straddles: Straddles, prices: pd.Series | None, adjusted: Dates) -> pd.Series:
-    """From the price file, which may allow for dividends, or else from the chain's underlying."""
+    """From the price file, or else from the chain's underlying."""
     if prices is None:
         closes = pd.Series(straddles.spot).ffill()
     else:
