@@ -83,6 +83,7 @@ def test_later_rows_change_no_earlier_forecast(last):
     assert_array_equal(earlier(closes[: last + 1]), earlier(closes))
 
 
+@pytest.mark.filterwarnings("ignore::volcore.DataWarning")
 def test_units_change_no_decision():
     volatility = wandering_volatility(350, seed=0)
     studies = [volcore.fit_nprvm(implied(volatility * unit), **SMALL) for unit in (1, 0.01, 3.7)]

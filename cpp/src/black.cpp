@@ -118,7 +118,7 @@ struct Reduced {
     const Batch forward = load(contracts.forward, first), strike = load(contracts.strike, first);
     Batch side = Batch::Ones();
     for (Index i = 0; i < count; ++i) side(i) = 2 * contracts.is_call(first + i) - 1;
-    intrinsic = (side * (forward - strike)).max(0);
+    intrinsic = (side * (forward - strike)).max(0.0);
     lesser = forward.min(strike);
     gap = (forward - strike).abs() / lesser;
   }

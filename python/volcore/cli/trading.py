@@ -58,9 +58,9 @@ def takes_market(command: Command) -> Command:
         for name in _TRADING:
             if context.get_parameter_source(name) is ParameterSource.DEFAULT:
                 del given[name]
-        if "options" in given:
+        if "options" in given or given["files"]:
             given |= _with_chain(given)
-        elif not (given["files"] or given["market"] or given["ticker"]):
+        elif not (given["market"] or given["ticker"]):
             raise click.UsageError("Give --options FILE, a price FILE or --market NAME.")
         if "implied" in given:
             given |= _with_implied(given)
@@ -73,15 +73,17 @@ def takes_market(command: Command) -> Command:
 
 
 def _with_chain(given: dict[str, Any]) -> dict[str, Any]:
-    """To click, all but the first of `--options *.csv` are price files. Their columns tell."""
+    """To click, all but the first of `--options *.csv` are FILEs. Their columns tell the chains."""
     from volcore.data.chains import is_chain, read_chain, traded_close
 
     chains = [file for file in given["files"] if is_chain(file)]
     prices = tuple(file for file in given["files"] if file not in chains)
+    if not (chains := [*given.get("options", ()), *chains]):
+        return {}
     traded = traded_close(prices[0]) if prices else "Close" if given["ticker"] else None
     settings = {name: given[name] for name in _CHAIN_SETTINGS}
     return {
-        "options": read_chain([*given["options"], *chains], **settings),
+        "options": read_chain(chains, **settings),
         "files": prices,
         "column": given["column"] or traded,
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -132,13 +133,13 @@ def traded_close(prices: str | pd.DataFrame) -> str | None:
 
 def _peek(source: str | pd.DataFrame, aliases: Aliases) -> dict[str, str]:
     """The name of each role's column in a frame, a file or a folder's first file."""
-    if isinstance(source, pd.DataFrame):
-        header = FrameTable(source[:5], Spelling()).header(aliases)
-    elif (file := list_files(source)[0]).is_file():
-        with naming(file):
-            header = open_table(file).header(aliases)
-    else:
-        return {}  # a pipe can be read only once
+    header = []
+    with suppress(InputError):  # the reader proper has the user's settings, and reports faults
+        if isinstance(source, pd.DataFrame):
+            header = FrameTable(source[:5], Spelling()).header(aliases)
+        elif (file := list_files(source)[0]).is_file():  # a pipe can be read only once
+            with naming(file):
+                header = open_table(file).header(aliases)
     return {role: header[at] for role, at in match_columns(header, aliases).items()}
 
 
