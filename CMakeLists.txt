@@ -35,8 +35,8 @@ foreach(level IN LISTS VOLCORE_LEVELS)
   if(NOT MSVC)
     target_compile_options(${module} PRIVATE -Wall -Wextra -fno-math-errno)
   endif()
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    target_compile_options(${module} PRIVATE -Wno-maybe-uninitialized) # gcc 12's AVX-512 headers
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # its AVX-512 headers set these off
+    target_compile_options(${module} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
   endif()
   if(NOT level STREQUAL baseline)
     target_compile_options(${module} PRIVATE -march=${level})

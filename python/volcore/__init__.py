@@ -29,7 +29,7 @@ _EXPORTS = {
     "workflows.cnn": ["cnn_study"],
     "workflows.backtest": ["backtest"],
     "workflows.compare": ["compare"],
-    "workflows.forecast": ["forecast"],
+    "workflows.forecast": ["forecast", "outlook"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -68,3 +68,19 @@ def shows_result(command: Callable[..., Result]) -> Callable[..., None]:
             raise SystemExit(SOME_SERIES_FAILED)
 
     return run
+
+
+def runs_on_cluster(command: Callable[..., Result]) -> Callable[..., Result]:
+    """Add `--scheduler`, which turns `jobs` into an executor. Put this below `shows_result`."""
+
+    @click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
+    @functools.wraps(command)
+    def run(scheduler: str | None, jobs: int | None, **options: Any) -> Result:
+        if scheduler is None:
+            return command(jobs=jobs, **options)
+        from volcore.evaluation.cluster import dask_executor
+
+        with dask_executor(scheduler) as executor:
+            return command(jobs=executor, **options)
+
+    return run

@@ -25,13 +25,14 @@ class Losses:
     """One horizon's losses.
 
     `by_series` has `series`, `model`, `days`, the `LOSSES` and `coverage`. `by_date` gives each
-    loss as date × model, averaged over that date's series. `zeros` counts the outcomes of exactly
-    0, where QLIKE is infinite: they are left out of both losses, for all models alike.
+    loss as date × model, averaged over that date's series, which `counts` counts. `zeros` is the
+    number of outcomes of exactly 0, where QLIKE is infinite: no model's losses include them.
     """
 
     horizon: int
     by_series: pd.DataFrame
     by_date: dict[str, pd.DataFrame]
+    counts: pd.Series
     zeros: int
 
 
@@ -56,7 +57,20 @@ def common_losses(blocks: Sequence[Block], horizon: int) -> Losses | None:
     if not rows:
         return None
     by_series = pd.DataFrame(rows, columns=["series", "model", "days", *LOSSES, "coverage"])
-    return Losses(horizon, by_series, _date_means(dates, daily, models), zeros)
+    return Losses(horizon, by_series, *_date_means(dates, daily, models), zeros)
+
+
+def merged_losses(parts: Sequence[Losses]) -> Losses:
+    """The losses of several chunks of series, less any chunk in which a model took no part."""
+    most = max(part.by_date["qlike"].shape[1] for part in parts)
+    parts = [part for part in parts if part.by_date["qlike"].shape[1] == most]
+    counts = pd.concat([part.counts for part in parts]).groupby(level=0).sum()
+    by_date = {}
+    for loss in LOSSES:
+        totals = pd.concat([part.by_date[loss].mul(part.counts, axis=0) for part in parts])
+        by_date[loss] = totals.groupby(level=0).sum().div(counts, axis=0)
+    by_series = pd.concat([part.by_series for part in parts], ignore_index=True)
+    return Losses(parts[0].horizon, by_series, by_date, counts, sum(part.zeros for part in parts))
 
 
 def _out_of_sample(block: Block, column: int) -> Floats:
@@ -95,11 +109,12 @@ def _losses(outcome: Floats, forecasts: Floats) -> Floats:
 
 def _date_means(
     dates: Sequence[Dates], daily: Sequence[Floats], models: list[str]
-) -> dict[str, pd.DataFrame]:
+) -> tuple[dict[str, pd.DataFrame], pd.Series]:
     calendar, counts = np.unique(np.concatenate(dates), return_counts=True)
     totals = np.zeros((len(LOSSES), len(models), len(calendar)))
     for days, losses in zip(dates, daily, strict=True):
         totals[..., np.searchsorted(calendar, days)] += losses
     index = pd.DatetimeIndex(calendar, name="origin")
     means = zip(LOSSES, totals / counts, strict=True)
-    return {loss: pd.DataFrame(mean.T, index, models) for loss, mean in means}
+    by_date = {loss: pd.DataFrame(mean.T, index, models) for loss, mean in means}
+    return by_date, pd.Series(counts, index)

@@ -1,6 +1,6 @@
 """The walk-forward engine: fit at each cut-off, and forecast from every day until the next."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -21,6 +21,9 @@ from volcore.models.target import Target
 RECORD_DAYS = 2000  # of past errors, behind intervals and value at risk
 _WARM_UP = 66
 _REFITS_PER_TASK = 16  # few enough to spread one series over the cores, and for Ctrl-C to be prompt
+
+
+PooledFits = list[Fitted | Exception]
 
 
 @dataclass(frozen=True)
@@ -81,14 +84,18 @@ def walk_forward(
     target: Target,
     schedule: Schedule,
     jobs: Jobs = None,
+    pooled: Mapping[str, PooledFits] | None = None,
 ) -> WalkForward:
-    """Every model's forecasts from the same origins. A failed fit falls back to no change."""
+    """Every model's forecasts from the same origins. A failed fit falls back to no change.
+
+    `pooled` holds each model's `fit_pooled`, for a caller who walks one chunk of series at a time.
+    """
     scored = [(history, windows) for history in histories if (windows := schedule.windows(history))]
     if not scored:
         raise InputError(f"No series has {schedule.min_days} days before a cut-off.")
     tasks, ends = [], []
     for model in models:
-        shared = _fit_pooled(model, histories, target, schedule)
+        shared = pooled[model.name] if pooled else fit_pooled(model, histories, target, schedule)
         for history, windows in scored:
             refits = [
                 _Refit(schedule.cutoffs[refit], window, shared[refit] if shared else None)
@@ -134,16 +141,16 @@ def reason_for(error: Exception) -> str:
     return str(error) or type(error).__name__
 
 
-def _fit_pooled(
+def fit_pooled(
     model: Model, histories: Sequence[History], target: Target, schedule: Schedule
-) -> list[Fitted | Exception]:
+) -> PooledFits:
     """A pooled model's fit, or its error, at each cut-off. Other models have none.
 
     These fits are long, so they run on the calling thread, where Ctrl-C reaches them.
     """
     if not isinstance(model, PooledForecaster):
         return []
-    fits: list[Fitted | Exception] = []
+    fits: PooledFits = []
     for refit in range(len(schedule.cutoffs)):
         spans = [schedule.training(history, refit) for history in histories]
         try:

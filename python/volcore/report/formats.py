@@ -3,7 +3,7 @@
 import dataclasses
 import datetime
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +32,18 @@ def to_plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write `frame` without its index. Text that would run as a formula gains an apostrophe."""
+def write_csv(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
+    """Write a frame, or its parts in turn. Text that would run as a formula gains an apostrophe."""
     import pyarrow as pa
     import pyarrow.csv
 
-    columns = [pa.array(_inert_column(column)) for _, column in frame.items()]
-    columns = [c.cast(pa.date32()) if pa.types.is_timestamp(c.type) else c for c in columns]
-    names = [_inert(str(name)) for name in frame.columns]
-    pyarrow.csv.write_csv(pa.table(columns, names=names), path)
+    with path.open("wb") as file:
+        for frame in [table] if isinstance(table, pd.DataFrame) else table:
+            columns = [pa.array(_inert_column(column)) for _, column in frame.items()]
+            columns = [c.cast(pa.date32()) if pa.types.is_timestamp(c.type) else c for c in columns]
+            names = [_inert(str(name)) for name in frame.columns]
+            options = pyarrow.csv.WriteOptions(include_header=file.tell() == 0)
+            pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
 
 
 def _inert(text: str) -> str:

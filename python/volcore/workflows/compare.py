@@ -1,6 +1,5 @@
 """`compare`: one walk-forward contest between forecasting models."""
 
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,22 +7,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from volcore.arrays import Dates
 from volcore.data.forecasts import read_forecasts
 from volcore.errors import InputError
-from volcore.evaluation.record import with_intervals
-from volcore.evaluation.risk import RISK_LEVEL, horizons_with_risk, risk_table
+from volcore.evaluation.contest import Contest, Entrant
+from volcore.evaluation.risk import RISK_LEVEL, horizons_with_risk
+from volcore.evaluation.standings import Standings
 from volcore.evaluation.supplied import supplied_blocks
-from volcore.evaluation.table import FALLBACK
+from volcore.evaluation.table import Block
 from volcore.evaluation.tasks import Jobs
-from volcore.evaluation.walk_forward import Schedule, walk_forward
+from volcore.evaluation.walk_forward import Schedule
 from volcore.models import registry
 from volcore.models.baselines import KNOWN_RETURNS
 from volcore.models.protocol import Model, trained_until
 from volcore.models.target import Target
-from volcore.workflows.comparison import Comparison, Run
+from volcore.workflows.comparison import Comparison
 from volcore.workflows.task import (
     HORIZONS,
     TRAIN_DAYS,
@@ -93,41 +92,42 @@ def compare(
     if baseline is not None and baseline not in names:
         raise InputError(f"The baseline {baseline!r} is none of the models: {', '.join(names)}.")
 
-    given = [] if supplied is None else _supplied_runs(supplied, task, aim, origins[0])
-    runs = []
-    with tqdm(entrants.items(), unit="model", leave=False, disable=None) as progress:
-        for name, model in progress:
-            progress.set_description(name)
-            days = refit_every or registry.refit_days(name)
-            run = _run(model, task, aim, replace(schedule, cutoffs=origins[::days]), days, jobs)
-            if any((block.status != FALLBACK).any() for block in run.blocks):
-                runs.append(run)
-                continue
-            notes.append(f"Every fit of {name} failed: {run.failed_fits[0].reason}")
-            if models is not None or name == baseline:
-                raise InputError(notes[-1])
-    runs += given
-    risks = risk_table([b for run in runs for b in run.blocks], risk_level) if risk else None
-    runs = [replace(run, blocks=[b.at(task.target.horizons) for b in run.blocks]) for run in runs]
+    given = [] if supplied is None else _supplied_blocks(supplied, task, aim, origins[0])
+    field = []
+    for name, model in entrants.items():
+        days = refit_every or registry.refit_days(name)
+        own = replace(schedule, cutoffs=origins[::days])
+        field.append(Entrant.of(model, task.histories, aim, own, days))
+    contest = Contest(
+        field, given, task.histories, aim, task.target.horizons, risk_level if risk else None
+    )
+    standings = Standings.of(contest, jobs)
+    if failed := _wholly_failed(standings):
+        if asked_for := [name for name in failed if models is not None or name == baseline]:
+            raise InputError(failed[asked_for[0]])
+        notes += failed.values()
+        field = [entrant for entrant in field if entrant.model.name not in failed]
+        standings = Standings.of(replace(contest, entrants=field), jobs)
     settings = {"test_start": origins[0], "train_days": train_days, "seed": seed}
-    return Comparison.of(task, runs, baseline, risks, notes, settings)
+    return Comparison.of(task, standings, baseline, notes, settings)
 
 
-def _run(model: Model, task: Task, aim: Target, schedule: Schedule, days: int, jobs: Jobs) -> Run:
-    started = time.perf_counter()
-    walk = walk_forward([model], task.histories, aim, schedule, jobs)
-    seconds = time.perf_counter() - started
-    blocks = [with_intervals(block) for block in walk.blocks]
-    refits = days if len(schedule.cutoffs) > 1 and trained_until(model) is None else None
-    return Run(model.name, blocks, walk.failed_fits, refits, seconds)
+def _wholly_failed(standings: Standings) -> dict[str, str]:
+    return {
+        name: f"Every fit of {name} failed: {tally.failed_fits[0].reason}"
+        for name, tally in standings.tallies.items()
+        if tally.failed_fits and tally.fallback_days == tally.days
+    }
 
 
-def _supplied_runs(table: pd.DataFrame, task: Task, aim: Target, start: np.datetime64) -> list[Run]:
-    runs = []
-    for name, rows in table.groupby("model", sort=False):
-        blocks = supplied_blocks(name, rows, task.histories, aim, start)
-        runs.append(Run(name, [with_intervals(block) for block in blocks]))
-    return runs
+def _supplied_blocks(
+    table: pd.DataFrame, task: Task, aim: Target, start: np.datetime64
+) -> list[Block]:
+    return [
+        block
+        for name, rows in table.groupby("model", sort=False)
+        for block in supplied_blocks(name, rows, task.histories, aim, start)
+    ]
 
 
 def _read_supplied(forecasts: Any, task: Task) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+#: By the name of their CSV file. A table too large to hold comes as its consecutive parts.
+Tables = Mapping[str, pd.DataFrame | Iterable[pd.DataFrame]]
+
+
 class Result(ABC):
     """A subclass says what to show, what to record and which tables to keep."""
 
@@ -32,8 +36,8 @@ class Result(ABC):
     def facts(self) -> Mapping[str, Any]:
         """What a program reads: the figures, and under `settings` what produced them."""
 
-    def tables(self) -> Mapping[str, pd.DataFrame]:
-        """The full tables, by the name of their CSV file."""
+    def tables(self) -> Tables:
+        """The full tables."""
         return {}
 
     def failures(self) -> Mapping[str, str]:

@@ -4,7 +4,7 @@ import click
 
 from volcore.cli.forecasting import MODELS_HELP, sets_task
 from volcore.cli.inputs import takes_data
-from volcore.cli.options import CommaSeparated, shows_result
+from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
 
 
 @click.command(epilog=MODELS_HELP)
@@ -25,6 +25,7 @@ from volcore.cli.options import CommaSeparated, shows_result
 @click.option("--forecasts", metavar="FILE", help="Enter your own forecasts, from a table.")
 @sets_task
 @shows_result
+@runs_on_cluster
 @takes_data()
 def command(**options: Any) -> Any:
     """Run a walk-forward contest, and say which model to trust."""

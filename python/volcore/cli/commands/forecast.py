@@ -4,7 +4,7 @@ import click
 
 from volcore.cli.forecasting import MODELS_HELP, sets_task
 from volcore.cli.inputs import takes_data
-from volcore.cli.options import CommaSeparated, shows_result
+from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
 
 
 @click.command(epilog=MODELS_HELP)
@@ -12,6 +12,7 @@ from volcore.cli.options import CommaSeparated, shows_result
 @click.option("--horizons", type=CommaSeparated(click.INT), default="1,5,21", help="Days ahead.")
 @sets_task
 @shows_result
+@runs_on_cluster
 @takes_data()
 def command(**options: Any) -> Any:
     """Forecast volatility from each series' last date, with an interval."""
