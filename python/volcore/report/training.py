@@ -21,6 +21,6 @@ def gains_chart(scores: pd.DataFrame) -> Chart:
         gains = 100 * scores.pivot(index="horizon", columns="model", values="gain")[models]
         gains.plot.bar(ax=axes, rot=0, grid=True, xlabel="days ahead", ylabel="%")
         axes.axhline(0, color="black", linewidth=0.8)
-        axes.legend()
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
     return Chart(f"QLIKE under {baseline} on the held-out dates", draw)
