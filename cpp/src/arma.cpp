@@ -28,7 +28,7 @@ struct Polynomials {
     const SmallVector ma_partials = partials_from_polynomial(multiply(ma, ma_factor));
     SmallVector partials(ar_partials.size() + ma_partials.size());
     partials << ar_partials, ma_partials;
-    return partials.array().max(-1).min(1).asin();
+    return partials.array().max(-1.0).min(1.0).asin();
   }
 };
 
@@ -85,7 +85,8 @@ std::vector<ArmaFit> fit_arma_grid(const VectorView& series, Index max_p, Index 
   if (std::min(max_p, max_q) < 0 || std::max(max_p, max_q) > kMaxLag ||
       series.size() <= max_p + max_q + 1)
     throw std::invalid_argument("expected orders from 0 to 5, and more values than parameters");
-  const double centre = with_mean ? series.mean() : 0;
+  // Summing in place would group the terms by the caller's address, and so vary in the last bit.
+  const double centre = with_mean ? Vector(series).mean() : 0;
   const double scale = std::sqrt((series.array() - centre).square().mean());
   const Vector standard = (series.array() - centre) / scale;
 

@@ -229,7 +229,7 @@ double weekday_effect(const Rows& dates, const Vector& sizes, Index t) {
 void write_averages(const Days& days, Index t, double level, float* out) {
   const double unit = ratio(1, level);
   for (const Index span : kSpans) {
-    const Measures mean = days.average(t, span), size = mean.max(0);
+    const Measures mean = days.average(t, span), size = mean.max(0.0);
     for (const Measure m : {kSquare, kFallSquare, kRangeSquare, kGapSquare})
       *out++ = 0.75f * log_of(0.01 + size[m] * unit * unit);
     for (const Measure m : {kMove, kRange, kGap}) *out++ = 1.5f * log_of(0.05 + size[m] * unit);
