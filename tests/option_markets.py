@@ -11,13 +11,13 @@ def textbook_price(volatility, forward, strike, years, is_call):
     return side * (forward * ndtr(side * d) - strike * ndtr(side * (d - total)))
 
 
-def simulated_chain(days, seed=0, signal=0.0, spread=0.0):
+def simulated_chain(days, seed=0, signal=0.0, spread=0.0, start="2001-01-01"):
     """Monthly options on a random walk whose volatility is the implied one.
 
     Each change in log volatility repeats `signal` of the last. With none, a straddle is a fair bet.
     """
     rng = np.random.default_rng(seed)
-    dates = pd.bdate_range("2001-01-01", periods=days).to_numpy().astype("datetime64[D]")
+    dates = pd.bdate_range(start, periods=days).to_numpy().astype("datetime64[D]")
     moves = rng.normal(0, 0.02, days)
     for day in range(1, days):
         moves[day] += signal * moves[day - 1]

@@ -232,3 +232,34 @@ def test_the_default_set_loads_no_heavy_library():
         "print(*{'torch', 'sklearn', 'statsmodels', 'matplotlib', 'scipy.stats'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(("share", "position"), [(0.3, -1), (3, 1)])
+def test_pretrained_trades_forecast_against_implied_variance(share, position):
+    """The underlying moves by `share` of the 20% that its options imply."""
+    moves = np.random.default_rng(0).normal(0, share * 0.2 / np.sqrt(252), 400)
+    closes = dated(100 * np.exp(moves.cumsum()), "X", "2021-01-01")
+    implied = volcore.as_panel(closes * 0 + 0.2, kind="volatility", units="decimal")
+    result = volcore.backtest(closes, implied=implied, strategies="pretrained", **SMALL)
+    assert set(result.trades["position"]) == {position}
+
+
+def test_pretrained_neither_trades_nor_is_scored_in_sample():
+    chain = simulated_chain(500, start="2019-03-01")
+    result = volcore.backtest(options=chain, **SMALL)
+    trades = result.trades[result.trades["strategy"] == "pretrained"].set_index("date")
+    early, late = trades[:"2019-12-30"], trades["2019-12-31":].dropna()
+    assert set(early["status"]) == {"skipped: in-sample"} and not early["position"].any()
+    scores = result.scores
+    assert scores["days"]["pretrained"] == len(late) == scores["days"]["nprvm"] - len(early)
+    assert scores["mean_net"]["pretrained"] == pytest.approx(late["net"].mean())
+    assert scores["mean_gross"]["pretrained"] == pytest.approx(late["gross"].mean())
+
+    cut = volcore.backtest(options=chain[chain["date"] <= "2020-06-01"], strategies="pretrained")
+    assert cut.trades["position"].tolist() == late["position"][:"2020-06-01"].tolist()
+
+
+def test_pretrained_leaves_the_default_set_or_is_refused_on_earlier_data(cli):
+    assert "pretrained is left out" in cli("backtest", "--market", "sp500").stdout
+    run = cli("backtest", "--market", "sp500", "--strategies", "pretrained", status=2)
+    assert "trained on data to 2019-12-31" in run.stderr

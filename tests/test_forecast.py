@@ -88,8 +88,36 @@ def test_a_saved_model_is_used_by_its_path_and_marks_earlier_origins(data, tmp_p
     table = volcore.forecast(data, 5, path)
     assert table["status"].tolist() == ["ok", "in-sample"]
     assert table["forecast"][0] == pytest.approx(trained.forecast(histories[0], 798).value[0, 1])
+    assert volcore.forecast(data, model=path)["horizon"].tolist() == [1, 5, 1, 5]
     with pytest.raises(InputError, match="not forward volatility at horizon 21"):
         volcore.forecast(data, 21, path)
+
+
+def test_the_default_is_pretrained_wherever_it_applies(data):
+    def model(data, **options):
+        return volcore.forecast(data, **options)["model"].iloc[0]
+
+    assert model(data) == model(data, horizons=63) == "pretrained"
+    assert model(data, horizons=64) == model(data["A"][::5]) == "average"
+
+
+def test_the_default_needs_sixty_prices_and_says_so(cli, data, tmp_path):
+    short = data.assign(SIXTY=data["A"][-60:], FEWER=data["A"][-59:]).rename_axis("date")
+    short.to_csv(tmp_path / "prices.csv")
+    run = cli("forecast", tmp_path / "prices.csv", status=3)
+    assert "SIXTY" in run.stdout and "'FEWER'" in run.stderr and "60 prices" in run.stderr
+
+
+@pytest.mark.parametrize(("later", "joins"), [(0, False), (249, False), (250, True)])
+def test_pretrained_joins_the_default_contest_on_later_dates_only(later, joins):
+    closes = prices(1000)
+    end = pd.bdate_range("2019-12-30", periods=later + 1)[-1]
+    result = volcore.compare(closes.set_axis(pd.bdate_range(end=end, periods=1000)), horizons=1)
+    assert ("pretrained" in set(result.scores["model"])) == joins
+    assert ("pretrained is left out" in result.summary()) != joins
+    assert result.scores["dates"].iloc[0] == (249 if joins else 499)
+    own = result.forecasts[result.forecasts["model"] == "pretrained"]
+    assert own["status"].eq("in-sample").equals(own["origin"] < "2019-12-31")
 
 
 def test_inputs_are_used_or_refused(cli):

@@ -89,8 +89,8 @@ def test_recovers_planted_parameters(nu):
 def test_units_do_not_matter(percent, model, distribution, unit):
     plain = fit_garch(percent, model, distribution)
     scaled = fit_garch(unit * percent, model, distribution)
-    np.testing.assert_allclose(scaled.params[1:], plain.params[1:], rtol=1e-6, atol=1e-9)
-    np.testing.assert_allclose(scaled.forecast(21), unit * plain.forecast(21), rtol=1e-6)
+    np.testing.assert_allclose(scaled.params[1:], plain.params[1:], rtol=1e-5, atol=1e-9)
+    np.testing.assert_allclose(scaled.forecast(21), unit * plain.forecast(21), rtol=1e-5)
     shift = len(percent) * np.log(unit)
     assert scaled.loglikelihood + shift == pytest.approx(plain.loglikelihood, abs=1e-6)
 

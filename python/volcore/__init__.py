@@ -13,8 +13,10 @@ _EXPORTS = {
     "data.history": ["History"],
     "data.panel": ["Panel"],
     "data.frames": ["as_panel"],
-    "data.markets": ["load_market"],
+    "data.markets": ["load_implied", "load_market"],
     "data.read": ["read_prices"],
+    "data.chains": ["read_chain"],
+    "data.yahoo": ["download_prices"],
     "volatility": ["ewma_volatility", "log_returns", "range_volatility", "rolling_volatility"],
     "embedding": ["delay_embed"],
     "kernels": ["gaussian_kernel"],
@@ -23,6 +25,7 @@ _EXPORTS = {
     "models.sparse.estimators": ["NPRVM", "RVM"],
     "models.arima": ["select_arima"],
     "models.garch": ["fit_garch"],
+    "trading.black": ["black_delta", "black_price", "implied_volatility"],
     "workflows.vol": ["measure_volatility"],
     "workflows.study": ["fit_nprvm"],
     "workflows.arima": ["evaluate_arima"],
@@ -30,6 +33,7 @@ _EXPORTS = {
     "workflows.backtest": ["backtest"],
     "workflows.compare": ["compare"],
     "workflows.forecast": ["forecast", "outlook"],
+    "workflows.train": ["train"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 

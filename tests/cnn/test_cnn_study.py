@@ -31,8 +31,8 @@ def test_the_joint_model_beats_no_change_on_the_bundled_stocks(cli):
 def test_mode_all_gives_the_papers_table_and_heat_maps():
     study = volcore.cnn_study(panel(), "all", ["A", "C"], jobs=1, **QUICK)
     models = study.table["model"].tolist()
-    assert models[:3] == ["cnn-individual", "arima", "cnn-joint"]
-    assert models[-2:] == ["no-change", "known-returns"]
+    assert models[:4] == ["cnn-individual", "arima", "cnn-joint", "known-returns-net"]
+    assert models[4:] == ["no-change", "known-returns"]
     assert not study.failed_fits
     assert "20 of tomorrow's 21 returns" in study.summary()
     rmse, accuracy = (axes.images[0].get_array() for axes in study.plot().axes)
@@ -40,6 +40,18 @@ def test_mode_all_gives_the_papers_table_and_heat_maps():
     np.testing.assert_array_equal(rmse[1], study.scores.query("series == 'C'")["rmse"])
     threaded = volcore.cnn_study(panel(), "all", ["A", "C"], jobs=2, **QUICK)
     pd.testing.assert_frame_equal(study.forecasts, threaded.forecasts, check_exact=True)
+
+
+def test_the_pooled_networks_row_sees_no_test_date_of_the_other_series():
+    def forecasts(data):
+        table = volcore.cnn_study(data, "all", "A", **QUICK).forecasts
+        return table.loc[table["model"] == "known-returns-net", "forecast"].tolist()
+
+    data = panel()
+    hidden, seen = data.copy(), data.copy()
+    hidden.iloc[280::2, 1:] *= 1.1
+    seen.iloc[270, 1] *= 1.1
+    assert forecasts(hidden) == forecasts(data) != forecasts(seen)
 
 
 def test_the_joint_model_sees_neither_held_out_series_nor_test_dates():

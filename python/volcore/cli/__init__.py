@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 import volcore
-from volcore.errors import InputError
+from volcore.errors import InputError, printable
 
 
 class _Refusal(click.ClickException):
@@ -35,11 +35,11 @@ class _Commands(click.Group):
             try:
                 return super().invoke(ctx)
             except InputError as error:
-                raise _Refusal(str(error)) from error
+                raise _Refusal(printable(str(error))) from error
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    click.echo(f"Warning: {printable(str(message))}", err=True)
 
 
 def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:

@@ -8,8 +8,9 @@ import click
 _MEASURES = ["returns", "parkinson", "garman-klass", "rogers-satchell", "yang-zhang", "realised"]
 
 MODELS_HELP = (
-    "Models include garch, gjr, garch-t, gjr-t, har, ewma, no-change, average, arima, nprvm, "
-    "rvm, cnn-joint and cnn-individual. A+B is the average of two, and a path is a saved model."
+    "Models include pretrained, garch, gjr, garch-t, gjr-t, har, ewma, no-change, average, arima, "
+    "nprvm, rvm, cnn-joint and cnn-individual. A+B is the average of two, and a path is a saved "
+    "model."
 )
 
 _OPTIONS = [
@@ -23,7 +24,7 @@ _OPTIONS = [
         type=click.Choice(_MEASURES),
         help="The daily variance behind the forward target (default: returns, if there are any).",
     ),
-    click.option("--window", default=21, help="Days in the trailing window."),
+    click.option("--window", type=int, help="Days in the trailing window (default: 21)."),
     click.option("--level", default=0.9, help="Coverage of the intervals."),
     click.option(
         "--train-days",

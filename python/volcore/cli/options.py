@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from volcore.errors import printable
+
 if TYPE_CHECKING:
     from volcore.workflows.result import Result
 
@@ -63,7 +65,7 @@ def shows_result(command: Callable[..., Result]) -> Callable[..., None]:
         if out:
             result.save(out, seed=seed)
         for series, reason in result.failures().items():
-            click.echo(f"Failed: {series!r}: {reason}", err=True)
+            click.echo(f"Failed: {series!r}: {printable(reason)}", err=True)
         if result.failures():
             raise SystemExit(SOME_SERIES_FAILED)
 

@@ -72,4 +72,7 @@ def _finding(scores: pd.DataFrame) -> str:
         return "there are too few dates to tell the models apart"
     if name := winner(scores):
         return f"{name} wins"
-    return f"no clear winner among {listed(sorted(scores['model'][scores['in_mcs']]))}"
+    kept = listed(sorted(scores["model"][scores["in_mcs"]]))
+    lowest = scores["model"][scores["qlike"] == scores["qlike"].min()]
+    leader = f" ({lowest.iloc[0]} has the lowest loss)" * (len(lowest) == 1)
+    return f"no clear winner among {kept}{leader}"

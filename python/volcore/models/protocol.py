@@ -4,15 +4,17 @@ A forecaster is its settings. It is small, pickles, and is never changed by fitt
 can use one from many threads or send it to another process.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from volcore.arrays import Floats
+from volcore.arrays import Dates, Floats
 from volcore.data.history import History
 from volcore.models.target import Target
+
+_MIN_LATER_ORIGINS = 250
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,17 @@ Model = Forecaster | PooledForecaster
 def trained_until(model: Model) -> np.datetime64 | None:
     """A forecaster that comes already trained names its last training date in this attribute."""
     return getattr(model, "trained_until", None)
+
+
+def too_recent(name: str, until: np.datetime64, calendars: Iterable[Dates]) -> str:
+    """Why a trained model leaves a default set, or nothing if enough dates follow its training."""
+    later = max(int(np.sum(dates >= until)) for dates in calendars)
+    if later >= _MIN_LATER_ORIGINS:
+        return ""
+    return (
+        f"{name} is left out: it was trained on data to {until}, and there are {later} days "
+        f"since, of the {_MIN_LATER_ORIGINS} needed."
+    )
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
 """Models by name. A new model is one line in `MODELS`, and is imported only when it is used."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
+from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.combine import Adapted, Average
 from volcore.models.protocol import Forecaster, Model, PooledForecaster
-from volcore.models.target import TargetKind
+from volcore.models.target import Target, TargetKind
 
 REFIT_DAYS = 63
 _WITH_INPUTS = "-x"
@@ -43,6 +44,7 @@ MODELS: dict[str, Entry] = {
     "garch-t": _garch("garch", "t"),
     "gjr": _garch("gjr", "normal"),
     "gjr-t": _garch("gjr", "t", default=True),
+    "pretrained": Entry("pretrained:shipped", close_to_close=True, default=True),
     "har": Entry("har:Har", takes=("inputs",), default=True),
     "ewma": Entry("baselines:EWMA", default=True),
     "no-change": Entry("baselines:NO_CHANGE", default=True),
@@ -58,9 +60,12 @@ MODELS: dict[str, Entry] = {
 AVERAGES = {"average": "gjr-t+har+ewma"}
 
 #: For each kind of model file, the `module:name` of the function that opens one from its path.
-STORED = {"cnn-joint": "cnn.trained:load", "cnn-individual": "cnn.trained:load"}
+STORED = {
+    "cnn-joint": "cnn.trained:load",
+    "cnn-individual": "cnn.trained:load",
+    "pretrained": "pretrained:load",
+}
 
-DEFAULT_MODEL = "average"
 SIMPLE_MODEL = "har"  # the default where there are outside inputs, or no returns
 
 
@@ -74,6 +79,23 @@ def default_names(target: TargetKind, has_returns: bool) -> list[str]:
         return ["no-change", SIMPLE_MODEL, *(["ewma"] if target == "forward" else [])]
     chosen = [*(name for name, entry in MODELS.items() if entry.default), *AVERAGES]
     return [name for name in chosen if name != "ewma" or target == "forward"]
+
+
+def default_model(histories: Sequence[History], target: Target, has_inputs: bool) -> str:
+    """`pretrained` wherever it applies: to daily returns, up to its longest horizon."""
+    from volcore.models.pretrained.features import HORIZONS, is_daily
+
+    if has_inputs or histories[0].kind == "volatility":
+        return SIMPLE_MODEL
+    applies = max(target.horizons) <= HORIZONS[-1] and all(map(is_daily, histories))
+    return "pretrained" if applies else "average"
+
+
+def fixed_target(model: str | Path | Model | None) -> Target | None:
+    """The one target of a trained model, or of a model file, that can forecast no other."""
+    if isinstance(model, str | Path) and _is_file(str(model)):
+        model = _stored(Path(model)).model
+    return getattr(model, "fixed_target", None)
 
 
 def refit_days(name: str) -> int:
@@ -100,7 +122,7 @@ def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0
     name = str(model)
     if name in MODELS or name == with_inputs(name):
         return _registered(name, inputs, seed)
-    if name not in AVERAGES and Path(name).is_file():
+    if _is_file(name):
         return _stored(Path(name))
     if len(_members(name)) > 1:
         members = [build(member, inputs, seed) for member in _members(name)]
@@ -108,6 +130,10 @@ def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0
             raise InputError(f"A pooled model cannot be part of the average {name}.")
         return Average(name, cast(list[Forecaster], members))
     raise InputError(f"{name!r} is no model or model file. Choose from {', '.join(names())}.")
+
+
+def _is_file(name: str) -> bool:
+    return name not in names() and Path(name).is_file()
 
 
 def _members(name: str) -> list[str]:
@@ -127,7 +153,7 @@ def _registered(name: str, inputs: tuple[str, ...], seed: int) -> Model:
     return Adapted(name, model) if entry.close_to_close else model
 
 
-def _stored(path: Path) -> Model:
+def _stored(path: Path) -> Adapted:
     from volcore.models.storage import read_model
 
     kind = read_model(path).kind

@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from volcore.evaluation.blocks import SIGNIFICANCE
-from volcore.report.document import MISSING, Chart, Document, Table
+from volcore.report.document import MISSING, P_VALUE, Chart, Document, Table, p_is
 from volcore.report.study import (
     BLOCK_TESTS,
-    P_VALUE,
     cumulative_chart,
     laid_out,
     nprvm_lines,
-    p_is,
     too_few_days,
 )
 from volcore.trading.performance import SHARPE_LEVEL
@@ -47,7 +45,7 @@ def backtest_document(
         f"Each p is one-sided, from a t-test on the means of {settings['block']}-day blocks; the "
         f"corrected p allows for having tried {returns.shape[1]} (Holm).",
         *_quantising(facts["quantising"]),
-        _exceptions(trades),
+        "\n".join([*facts["notes"], *_late_starts(returns), _exceptions(trades)]).strip(),
         nprvm_lines(facts) if facts["tomorrow"] else "",
     ]
     charts = [cumulative_chart(returns, f"Equity {net}{label}", "stakes")]
@@ -149,6 +147,15 @@ def _quantising(groups: pd.DataFrame) -> list[str | Table]:
     elif p_value < SIGNIFICANCE:
         answer = "Yes." if lead > 0 else "No: it does worse."
     return [laid_out(groups, layout, f"Does quantising beat continuous models? {answer}")]
+
+
+def _late_starts(returns: pd.DataFrame) -> list[str]:
+    return [
+        f"{name} is scored on the {net.count():,} days from {net.first_valid_index():%Y-%m-%d} "
+        "only, since it was trained on the earlier ones."
+        for name, net in returns.items()
+        if net.hasnans
+    ]
 
 
 def _exceptions(trades: pd.DataFrame) -> str:

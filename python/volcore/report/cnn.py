@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from volcore.report.document import Chart, Table
+from volcore.report.document import Chart, Table, p_is
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -41,8 +41,7 @@ def rmse_verdict(comparisons: pd.DataFrame) -> str:
 def _finding(baseline: str, gap: float, p_value: float) -> str:
     if gap == 0 or not np.isfinite(gap):
         return f"no better than {baseline}"
-    test = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-    evidence = "too few days to test" if np.isnan(p_value) else test
+    evidence = "too few days to test" if np.isnan(p_value) else p_is(p_value)
     return f"{abs(gap):.1%} {'better' if gap < 0 else 'worse'} than {baseline} ({evidence})"
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from volcore.report.document import Chart, Table
+from volcore.report.document import P_VALUE, Chart, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -39,7 +39,7 @@ def score_tables(
             }
         )
         shown.loc[rows["mcs_p"].isna(), "best set"] = None
-        specs = ["", ".4f", "+.1%", ".3f", "+.1%", ".3f", "", ".1%"]
+        specs = ["", ".4f", "+.1%", P_VALUE, "+.1%", P_VALUE, "", ".1%"]
         dates, zeros = rows["dates"].iloc[0], rows["zeros"].iloc[0]
         title = f"{days(horizon)} ahead, against {baselines[horizon]}, on {dates:,} dates"
         title += f" ({zeros:,} outcomes of 0 left out)" * bool(zeros)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 MISSING = "-"
+P_VALUE = "p-value"  # a format, which shows a value that would round to nothing as <0.001
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,15 @@ class Document:
     charts: Sequence[Chart] = ()
 
 
+def p_is(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
 def _cell(value: object, spec: str) -> str:
     if pd.isna(value):
         return MISSING
     if isinstance(value, pd.Timestamp):
         return f"{value:%Y-%m-%d}"
+    if spec == P_VALUE and isinstance(value, float):
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
     return format(value, spec or (".4g" if isinstance(value, float) else ""))

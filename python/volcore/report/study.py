@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from volcore.evaluation.blocks import MIN_BLOCKS, SIGNIFICANCE
-from volcore.report.document import Chart, Document, Table
+from volcore.report.document import P_VALUE, Chart, Document, Table, p_is
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 POINTS = 100  # volatility points per unit of decimal volatility
 
-#: The heading and the format of each column to show. `P_VALUE` stands for a format.
+#: The heading and the format of each column to show.
 Layout = Mapping[str, tuple[str, str]]
-P_VALUE = "p-value"
 
 BLOCK_TESTS: Layout = {
     "p_value": ("p", P_VALUE),
@@ -84,25 +83,9 @@ def too_few_days(days: int, block: int) -> str:
     return f"No verdict: the tests need {MIN_BLOCKS * block} test days, and there are {days}."
 
 
-def p_is(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
-
-
 def laid_out(frame: pd.DataFrame, layout: Layout, title: str = "") -> Table:
     shown = frame[list(layout)].set_axis([heading for heading, _ in layout.values()], axis=1)
-    return _TableOfTests(shown, dict(layout.values()), title)
-
-
-class _TableOfTests(Table):
-    """Shows a p-value that would round to nothing as <0.001."""
-
-    def cells(self) -> list[list[str]]:
-        tests = [name for name, spec in self.formats.items() if spec == P_VALUE]
-        written = self.frame[tests].map(
-            lambda p: "<0.001" if p < 0.001 else f"{p:.3f}", na_action="ignore"
-        )
-        formats = {**self.formats, **dict.fromkeys(tests, "")}
-        return Table(self.frame.assign(**written), formats).cells()
+    return Table(shown, dict(layout.values()), title)
 
 
 def vector_counts(vectors: pd.Series) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from volcore.errors import printable
 from volcore.report.document import Document, Table
 
 WIDTH = 100
@@ -16,20 +17,15 @@ def render_text(document: Document) -> str:
     )
 
 
-def _printable(text: str) -> str:
-    """Users' text must not reach a terminal as control codes."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-
-
 def _paragraph(text: str) -> str:
     return "\n".join(
-        textwrap.fill(_printable(line), WIDTH, break_on_hyphens=False, break_long_words=False)
+        textwrap.fill(printable(line), WIDTH, break_on_hyphens=False, break_long_words=False)
         for line in text.split("\n")
     )
 
 
 def _table(table: Table) -> str:
-    rows = [[_printable(cell) for cell in row] for row in table.cells()]
+    rows = [[printable(cell) for cell in row] for row in table.cells()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     aligns = [str.rjust if numeric else str.ljust for numeric in table.numeric()]
     lines = [

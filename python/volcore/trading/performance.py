@@ -42,9 +42,11 @@ def block_scores(daily: pd.DataFrame, block: int) -> pd.DataFrame:
     """The study's tests on day × strategy payoffs: against zero, and against Simple if it ran."""
     rows = {}
     for name, payoffs in daily.items():
-        rows[name] = asdict(block_test(payoffs.to_numpy(), block)) | {"p_vs_simple": math.nan}
+        rows[name] = asdict(block_test(payoffs.dropna().to_numpy(), block)) | {
+            "p_vs_simple": math.nan
+        }
         if "simple" in daily and name != "simple":
-            lead = (payoffs - daily["simple"]).to_numpy()
+            lead = (payoffs - daily["simple"]).dropna().to_numpy()
             rows[name]["p_vs_simple"] = block_test(lead, block).p_value
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
 
@@ -52,20 +54,20 @@ def block_scores(daily: pd.DataFrame, block: int) -> pd.DataFrame:
 def money_scores(
     trades: pd.DataFrame, daily: pd.DataFrame, cost: float, block: int, periods_per_year: float
 ) -> pd.DataFrame:
-    """A row per strategy, from the ledger and from its net returns on the days that count.
+    """A row per strategy, from the ledger and its net returns. A day with NaN does not count.
 
     The break-even cost is the `cost` at which the same trades would have earned nothing.
     """
     parts = [name for name in ("gross", "hedge", "drift", "cost", "turnover") if name in trades]
-    means = trades.groupby("strategy", sort=False)[parts].sum() / len(daily)
+    means = trades.groupby("strategy", sort=False)[parts].sum().div(daily.count(), axis=0)
     turnover = means.pop("turnover")
-    scores = means.add_prefix("mean_").assign(mean_net=daily.mean())
+    scores = means.add_prefix("mean_").assign(mean_net=daily.mean(), days=daily.count())
     scores[["sharpe", "sharpe_lower", "sharpe_upper"]] = [
-        sharpe_ratio(net.to_numpy(), periods_per_year) for _, net in daily.items()
+        sharpe_ratio(net.dropna().to_numpy(), periods_per_year) for _, net in daily.items()
     ]
     scores = scores.assign(
         daily_sd=daily.std(),
-        drawdown=daily.apply(drawdown, raw=True),
+        drawdown=daily.fillna(0).apply(drawdown, raw=True),
         worst_day=daily.min(),
         break_even_cost=cost + scores["mean_net"] / turnover.where(turnover > 0),
     ).join(block_scores(daily, block))

@@ -28,6 +28,7 @@ class Status(StrEnum):
     NO_STRADDLE = "skipped: no straddle is quoted"
     ADJUSTED = "skipped: contracts were adjusted"
     NO_FORECAST = "skipped: no forecast"
+    IN_SAMPLE = "skipped: in-sample"
 
 
 @dataclass(frozen=True)

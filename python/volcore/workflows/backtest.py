@@ -14,10 +14,17 @@ from volcore.report.document import Document
 from volcore.report.study import vector_counts
 from volcore.trading.ledger import Book, Terms, count_entries
 from volcore.trading.performance import compare_groups, money_scores
+from volcore.trading.straddles import Status
 from volcore.workflows.market import priced_market
 from volcore.workflows.protocol import Run, block_length, run_protocol
 from volcore.workflows.result import Result
-from volcore.workflows.strategies import STRATEGIES, Design, Learner, supplied_strategies
+from volcore.workflows.strategies import (
+    STRATEGIES,
+    Design,
+    Learner,
+    supplied_strategies,
+    training_end,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +32,7 @@ class Backtest(Result):
     """`trades` is the ledger, and `returns` its net column as day × strategy.
 
     `returns` and `scores` leave out the days on which no strategy could have closed a trade.
+    A trained strategy's return is NaN on its in-sample days.
     `quantising` sets the quantised models against the continuous ones, and is empty without both.
     """
 
@@ -38,6 +46,7 @@ class Backtest(Result):
     windows: pd.DataFrame
     forecasts: pd.DataFrame
     tomorrow: Mapping[str, Any] | None  # NPRVM's, if it ran
+    notes: Sequence[str]
 
     @property
     def equity(self) -> pd.DataFrame:
@@ -66,6 +75,7 @@ class Backtest(Result):
             "quantising": self.quantising.reset_index(),
             "vectors": vector_counts(self.windows["vectors"]) if self.tomorrow else None,
             "tomorrow": self.tomorrow,
+            "notes": self.notes,
             "verdict": self.verdict,
         }
 
@@ -120,11 +130,19 @@ def backtest(
         name: book.ledger(record.positions, run.origins, run.chosen_on).set_index("date")
         for name, record in run.records.items()
     }
+    for name, ledger in ledgers.items():
+        ledger.loc[run.in_sample(name)[: len(ledger)], "status"] = Status.IN_SAMPLE.value
     trades = pd.concat(ledgers, names=["strategy"]).reset_index()
-    returns = pd.DataFrame({name: ledger["net"] for name, ledger in ledgers.items()})
+    returns = pd.DataFrame(
+        {name: own["net"].mask(own["status"] == Status.IN_SAMPLE) for name, own in ledgers.items()}
+    )
     returns = returns[market.straddles.closed[run.origins[delay:]]]
     if returns.empty:
         raise InputError("No trade could be closed: no straddle of the test days is quoted twice.")
+    for name in returns.columns[returns.isna().all()]:
+        raise InputError(
+            f"{name} was trained on data to {training_end(table[name])}, and no test day is later."
+        )
 
     per_year = market.history.periods_per_year
     scores = money_scores(trades, returns, cost, block, per_year).join(count_entries(trades))
@@ -144,6 +162,7 @@ def backtest(
         run.windows(),
         run.forecasts(),
         run.tomorrow("nprvm") if "nprvm" in run.records else None,
+        run.notes,
     )
 
 

@@ -30,11 +30,14 @@ from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
 from volcore.models.cnn import IndividualCnn, JointCnn, Recipe, TrainedCnn, load
 from volcore.models.cnn.forecasters import days_needed
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT
+from volcore.models.pretrained.features import is_daily
 from volcore.models.protocol import Model
 from volcore.models.target import Target
 from volcore.report.cnn import rmse_verdict, score_heat_maps, score_table
 from volcore.report.document import Document
 from volcore.workflows.result import Result
+
+COMPLETED = "known-returns-net"
 
 
 @dataclass(frozen=True)
@@ -69,11 +72,20 @@ def _arima(_: _Run) -> Model:
     return Arima()
 
 
+def _completed(run: _Run) -> Model:
+    """On this target, the pooled network supplies the unknown day's variance to known-returns."""
+    from volcore.models.pretrained import PooledNetwork
+
+    network = PooledNetwork(COMPLETED, seed=run.seed, device=run.device, progress=run.progress)
+    return network.fit_pooled(run.training(run.series.others), run.target)
+
+
 #: Every row of the table but the baselines. Mode `all` runs them in this order.
 _ROWS: dict[str, Callable[[_Run], Model]] = {
     INDIVIDUAL: _individual,
     "arima": _arima,
     JOINT: _joint,
+    COMPLETED: _completed,
 }
 _MODES = {"individual": [INDIVIDUAL], "joint": [JOINT], "all": list(_ROWS)}
 
@@ -116,8 +128,10 @@ def cnn_study(
     chosen = Recipe(**recipe) if recipe or not saved else saved.recipe
 
     histories = panel.histories()
+    if panel.kind == "volatility" or not all(map(is_daily, histories)):
+        rows = [row for row in rows if row != COMPLETED]
     schedule = split_by_date(histories, train_share, days_needed(histories[0], target, chosen))
-    needs_others = JOINT in rows and JOINT not in ready
+    needs_others = any(row in rows and row not in ready for row in (JOINT, COMPLETED))
     if holdout is None:
         holdout = _obvious_holdout(panel.names, saved, needs_others)
     series = hold_out(histories, schedule, [holdout] if isinstance(holdout, str) else holdout)
@@ -241,6 +255,11 @@ class CnnStudy(Result):
             lines.append(
                 f"{name} {source} up to {model.trained_until} ({recipe.depth} × {recipe.filters} "
                 f"filters, {recipe.epochs} epochs)."
+            )
+        if COMPLETED in self.scores["model"].to_numpy():
+            lines.append(
+                f"{COMPLETED} is known-returns, with the unknown day's variance from the "
+                "architecture of `pretrained`, trained afresh on the same days of the other series."
             )
         return "\n".join(lines)
 

@@ -20,7 +20,7 @@ from volcore.evaluation.tasks import Jobs
 from volcore.evaluation.walk_forward import Schedule
 from volcore.models import registry
 from volcore.models.baselines import KNOWN_RETURNS
-from volcore.models.protocol import Model, trained_until
+from volcore.models.protocol import Model, too_recent, trained_until
 from volcore.models.target import Target
 from volcore.workflows.comparison import Comparison
 from volcore.workflows.task import (
@@ -33,7 +33,6 @@ from volcore.workflows.task import (
 )
 
 TEST_DAYS = 2520  # by default the test span is the later half of the dates, up to this many
-MIN_LATER_ORIGINS = 250  # for a trained model to join the default set
 MAX_MODELS = 100
 _MIN_DAYS, _JOINING_DAYS = 100, 250
 
@@ -208,14 +207,9 @@ def _entrants(
         model = registry.build(choice, task.inputs, seed)
         if choices.setdefault(model.name, choice) != choice:
             raise InputError(f"Two models are named {model.name!r}.")
-        until = trained_until(model)
-        if models is None and choice != baseline and until is not None:
-            later = max(int(np.sum(history.dates >= until)) for history in task.histories)
-            if later < MIN_LATER_ORIGINS:
-                notes.append(
-                    f"{model.name} is left out: it was trained on data to {until}, and the data "
-                    f"has {later} days since, of the {MIN_LATER_ORIGINS} needed."
-                )
-                continue
-        entrants[model.name] = model
+        until = trained_until(model) if models is None and choice != baseline else None
+        if until and (note := too_recent(model.name, until, (h.dates for h in task.histories))):
+            notes.append(note)
+        else:
+            entrants[model.name] = model
     return entrants, notes

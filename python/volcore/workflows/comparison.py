@@ -196,7 +196,10 @@ def _notes(task: Task, tallies: Mapping[str, Tally], losses: Sequence[Losses]) -
             days = ", ".join(map(str, absent))
             yield f"{model} is not scored at horizon {days}: it has no forecast out of sample."
         elif tally.in_sample_days:
-            yield f"Origins on which {model} is in sample are scored for no model."
+            yield (
+                f"{model} was trained on the earlier dates, so no model is scored on them. "
+                "Leave it out of --models to score the others there."
+            )
         if tally.failed_fits:
             yield (
                 f"{model}: {len(tally.failed_fits):,} of its fits failed, and no-change stood in "

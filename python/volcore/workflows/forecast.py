@@ -16,6 +16,7 @@ from volcore.evaluation.table import forecast_table
 from volcore.evaluation.tasks import Jobs
 from volcore.models import registry
 from volcore.models.protocol import Model
+from volcore.models.target import Target
 from volcore.report import fan
 from volcore.report.contest import days
 from volcore.report.document import Document, Table
@@ -75,13 +76,13 @@ class Outlook(Result):
 
 def outlook(
     data: Any,
-    horizons: int | Iterable[int] = HORIZONS,
+    horizons: int | Iterable[int] | None = None,
     model: str | Path | Model | None = None,
     *,
     train_days: int | None = TRAIN_DAYS,
     target: ContestTarget | None = None,
     measure: str | None = None,
-    window: int = 21,
+    window: int | None = None,
     level: float = 0.9,
     inputs: Any = None,
     risk: bool = False,
@@ -91,13 +92,19 @@ def outlook(
 ) -> Outlook:
     """Each series' latest forecast with an interval, as a result to print, plot or save.
 
-    `model` and the other options are as in `compare`. A series that cannot be forecast is listed
-    in `failures()`, and the others are unaffected.
+    The default is the `pretrained` model, at 1, 5 and 21 days. `model` and the other options are as
+    in `compare`. A series that cannot be forecast is listed in `failures()`, and the others are
+    unaffected.
     """
+    usual = registry.fixed_target(model)
+    if usual is not None and target is None:
+        target = "forward" if usual.kind == "forward" else "rolling"
+    usual = usual or Target(horizons=HORIZONS)
+    horizons = usual.horizons if horizons is None else horizons
+    window = usual.window if window is None else window
     task = set_task(data, target, horizons, inputs, train_days, measure, window, level)
     if model is None:
-        plain = task.inputs or task.histories[0].kind == "volatility"
-        model = registry.SIMPLE_MODEL if plain else registry.DEFAULT_MODEL
+        model = registry.default_model(task.histories, task.target, bool(task.inputs))
     if task.inputs and isinstance(model, str | Path):
         if (variant := registry.with_inputs(str(model))) is None:
             raise InputError(f"{model} takes no outside inputs. The GARCH models and har do.")
@@ -116,7 +123,7 @@ def outlook(
 
 def forecast(
     data: Any,
-    horizons: int | Iterable[int] = HORIZONS,
+    horizons: int | Iterable[int] | None = None,
     model: str | Path | Model | None = None,
     **options: Any,
 ) -> pd.DataFrame:

@@ -1,13 +1,13 @@
 """What the study's protocol runs on: a volatility to forecast and, for money, a straddle a day."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Dates
+from volcore.arrays import Dates, Floats
 from volcore.data.cadence import periods_per_year
 from volcore.data.chains import Chain, read_chain, traded_close
 from volcore.data.frames import as_panel
@@ -35,6 +35,7 @@ class Market:
     target: Target
     source: str = ""  # the bundled market, if it is one
     straddles: Straddles | None = None
+    underlying: History | None = None  # its returns on its own days, where there are straddles
     counts: Mapping[str, int] = field(default_factory=dict)  # of the chain's quotes
     skipped: Sequence[np.datetime64] = ()  # the dates on which contracts were adjusted
 
@@ -88,7 +89,10 @@ def priced_market(
     history = History(name, straddles.dates, values.to_numpy(), kind, per_year)[first:]  # type: ignore[arg-type]
     source = "" if panel is None else panel.source
     target = Target("change", window=window)
-    return Market(history, target, source, straddles.since(first), counts, list(adjusted))
+    underlying = _underlying(history, straddles, panel, adjusted)
+    return Market(
+        history, target, source, straddles.since(first), underlying, counts, list(adjusted)
+    )
 
 
 def _one_series(panel: Panel) -> Panel:
@@ -145,6 +149,22 @@ def _modelled(prices: pd.Series, implied: pd.Series) -> Straddles:
     return modelled_straddles(prices[dates], implied[dates])
 
 
+def _underlying(
+    signal: History, straddles: Straddles, panel: Panel | None, adjusted: Dates
+) -> History:
+    """A price file has more days than the chain, and may have bars."""
+    if panel is not None:
+        (history,) = panel.histories()
+        return replace(history, values=_without_splits(history.values, history.dates, adjusted))
+    returns = _returns(straddles, None, adjusted).dropna()
+    dates = straddles.dates[returns.index]
+    return replace(signal, dates=dates, values=returns.to_numpy(), kind="returns")
+
+
+def _without_splits(returns: Floats, dates: Dates, adjusted: Dates) -> Floats:
+    return np.where(np.isin(dates, adjusted) & (np.abs(returns) > SPLIT), 0, returns)
+
+
 def _returns(straddles: Straddles, prices: pd.Series | None, adjusted: Dates) -> pd.Series:
     """From the price file, or else from the chain's underlying."""
     if prices is None:
@@ -155,5 +175,4 @@ def _returns(straddles: Straddles, prices: pd.Series | None, adjusted: Dates) ->
                 f"The prices end on {prices.index[-1]:%Y-%m-%d}, before the chain does."
             )
         closes = pd.Series(prices.asof(pd.DatetimeIndex(straddles.dates)).to_numpy())
-    returns = np.log(closes).diff()
-    return returns.mask(np.isin(straddles.dates, adjusted) & (returns.abs() > SPLIT), 0)
+    return pd.Series(_without_splits(np.log(closes).diff(), straddles.dates, adjusted))

@@ -7,18 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Integers
+from volcore.arrays import Flags, Integers
 from volcore.errors import InputError
 from volcore.evaluation.blocks import DEFAULT_BLOCK, STUDY_BLOCKS
 from volcore.evaluation.sliding import daily_candidates, forecast_candidates
-from volcore.evaluation.table import FALLBACK, OK, Block, forecast_table
+from volcore.evaluation.table import FALLBACK, IN_SAMPLE, OK, Block, forecast_table
 from volcore.evaluation.tasks import Jobs
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
 from volcore.trading.selection import Payoff
 from volcore.trading.strategies import Record, choose
 from volcore.workflows.market import Market
-from volcore.workflows.strategies import STRATEGIES, Design, Learner, Rules, Strategy, resolve
+from volcore.workflows.strategies import (
+    STRATEGIES,
+    Design,
+    Learner,
+    Rules,
+    Strategy,
+    resolve,
+    training_end,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Run:
     strategies: Mapping[str, Strategy]  # the table that the records' names refer to
     origins: Integers
     records: Mapping[str, Record]
+    notes: Sequence[str]
 
     @property
     def dates(self) -> pd.DatetimeIndex:
@@ -39,6 +48,11 @@ class Run:
     def chosen_on(self) -> Integers:
         """For each origin, the row on which its window's choices were made."""
         return self.origins - np.arange(len(self.origins)) % self.design.test
+
+    def in_sample(self, name: str) -> Flags:
+        """The origins on which a trained strategy makes no call, having seen what followed."""
+        until, dates = training_end(self.strategies.get(name)), self.market.history.dates
+        return dates[self.origins] < (until or dates[0])
 
     def settings(self) -> dict[str, Any]:
         history, design = self.market.history, self.design
@@ -79,6 +93,7 @@ class Run:
         if not (strategy and strategy.gives_change):
             target, values = Target("direction", window=target.window), record.positions
         status = np.where(np.isnan(record.forecasts), FALLBACK, OK)
+        status[self.in_sample(name)] = IN_SAMPLE
         forecast = Forecast(np.nan_to_num(values)[:, None])
         return Block(self.market.history, name, target, self.origins, forecast, status)
 
@@ -100,7 +115,7 @@ def run_protocol(
 ) -> Run:
     """All strategies get the same test days. Fixed rules alone start as soon as they all can."""
     history, target, spans = market.history, market.target, design.spans
-    strategies = resolve(names, market, table)
+    strategies, notes = resolve(names, market, table)
     entries = {part: table[part] for parts in strategies.values() for part in parts}
     rules = {name: entry for name, entry in entries.items() if isinstance(entry, Rules)}
     calls = {name: [call(market) for call in entry.calls] for name, entry in rules.items()}
@@ -128,7 +143,7 @@ def run_protocol(
             candidates[name] = daily_candidates(calls[name], validation[:, 0], days)
             labels[name] = entry.labels
         records |= choose(chosen, candidates, labels, payoff, validation, len(origins))
-    return Run(market, design, table, origins, {name: records[name] for name in strategies})
+    return Run(market, design, table, origins, {name: records[name] for name in strategies}, notes)
 
 
 def _require_days(market: Market, design: Design, rows: int) -> None:

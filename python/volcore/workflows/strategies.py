@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Floats
+from volcore.arrays import Floats, Integers
 from volcore.data.forecasts import read_forecasts
 from volcore.errors import InputError
 from volcore.evaluation.sliding import SlidingWindows
@@ -21,7 +21,10 @@ from volcore.models.lagged.markov import Markov
 from volcore.models.lagged.mixture_density import MixtureDensity
 from volcore.models.lagged.relevance import Relevance
 from volcore.models.lagged.variable_memory import VariableMemory
+from volcore.models.pretrained import features, shipped
+from volcore.models.protocol import too_recent
 from volcore.models.sparse.sliding import STUDY_CUTS, SlidingNprvm, study_widths
+from volcore.models.target import Target
 from volcore.models.trivial import TRIVIAL_RULES
 from volcore.workflows.market import Market
 
@@ -91,6 +94,7 @@ class Rules:
     calls: Sequence[Call]
     labels: Sequence[str] = ("",)
     gives_change: bool = False  # the number forecasts the change, and not only its sign
+    trained_until: Callable[[], np.datetime64] | None = None  # there is no call before that date
 
 
 Strategy = Learner | Rules
@@ -117,6 +121,28 @@ def _known_returns(market: Market) -> Floats:
     return KNOWN_RETURNS.formula(market.history, market.target)[:, 0]
 
 
+def _variance_gap(market: Market) -> Floats:
+    """The pretrained model's volatility to expiry, less the implied one."""
+    underlying, dates = market.underlying, market.history.dates
+    assert underlying is not None
+    horizons = np.arange(1, features.HORIZONS[-1] + 1)
+    forecasts = np.full((len(dates), len(horizons)), np.nan)
+    network = shipped().fit(underlying, Target("forward", tuple(horizons.tolist())))
+    first = max(int(np.searchsorted(underlying.dates, network.trained_until)), features.MIN_DAYS)
+    if first < len(underlying):
+        table = pd.DataFrame(network.forecast(underlying, first).value, underlying.dates[first:])
+        forecasts = table.reindex(dates).to_numpy()
+    return _less_implied(forecasts, horizons, market)
+
+
+def _less_implied(forecasts: Floats, horizons: Integers, market: Market) -> Floats:
+    """From row × horizon forward volatilities, at the horizon nearest each straddle's life."""
+    assert market.straddles is not None
+    life = market.straddles.years * market.history.periods_per_year
+    nearest = np.abs(horizons - life[:, None]).argmin(axis=1)
+    return forecasts[np.arange(len(life)), nearest] - market.straddles.implied
+
+
 STRATEGIES: dict[str, Strategy] = {
     "nprvm": Learner("continuous", _nprvm),
     "rvm": Learner("continuous", lambda d: [Relevance(*d.lags, s2) for s2 in d.fewer_widths]),
@@ -130,28 +156,37 @@ STRATEGIES: dict[str, Strategy] = {
     "simple": Rules([partial(_trivial, name) for name in TRIVIAL_RULES], list(TRIVIAL_RULES)),
     **{name: Rules([partial(_trivial, name)]) for name in TRIVIAL_RULES},
     "known-returns": Rules([_known_returns], gives_change=True),
+    "pretrained": Rules([_variance_gap], trained_until=lambda: shipped().trained_until),
 }
 
 _STUDY = ("nprvm", "simple", "nprvm+simple")
 _NAMED_SETS = {
     "study": _STUDY,
-    "default": (*_STUDY, "ar", "markov", "variable-markov", "fractal", "always-sell", "always-buy"),
+    "default": (
+        *_STUDY,
+        *("ar", "markov", "variable-markov", "fractal", "always-sell", "always-buy", "pretrained"),
+    ),
     "all": (*(name for name in STRATEGIES if name != "known-returns"), "nprvm+simple"),
 }
 
 
 def resolve(
     names: Sequence[str], market: Market, table: Mapping[str, Strategy]
-) -> dict[str, list[str]]:
+) -> tuple[dict[str, list[str]], list[str]]:
     """Each strategy asked for, with the entries of `table` that it picks among: two for `a+b`.
 
-    A named set gains known-returns on historical volatility. Entries of the user's own always run.
+    A named set gains known-returns on historical volatility. It loses, with a note, a trained model
+    that has too few later days. Entries of the user's own always run.
     """
     benchmark = ["known-returns"] if market.history.kind == "returns" else []
-    strategies = {}
+    strategies, notes = {}, []
     for asked in [*names, *(name for name in table if name not in STRATEGIES)]:
         is_set = asked in _NAMED_SETS and asked not in table
         for name in [*_NAMED_SETS[asked], *benchmark] if is_set else [asked]:
+            until = training_end(table.get(name))
+            if is_set and until and (note := too_recent(name, until, [market.history.dates])):
+                notes.append(note)
+                continue
             strategies[name] = [name] if name in table else name.split("+")
             for unknown in (part for part in strategies[name] if part not in table):
                 raise InputError(
@@ -160,7 +195,12 @@ def resolve(
                 )
     if not strategies:
         raise InputError("No strategy was given.")
-    return strategies
+    return strategies, notes
+
+
+def training_end(strategy: Strategy | None) -> np.datetime64 | None:
+    is_trained = isinstance(strategy, Rules) and strategy.trained_until
+    return is_trained() if is_trained else None
 
 
 def supplied_strategies(source: Any, market: Market) -> dict[str, Strategy]:
@@ -189,17 +229,14 @@ def _given(calls: Floats, _: Market) -> Floats:
 
 
 def _supplied_calls(model: str, rows: pd.DataFrame, market: Market) -> Floats:
-    history, straddles = market.history, market.straddles
-    assert straddles is not None
+    history = market.history
     targets = rows["target"].unique()
     if len(targets) > 1:
         raise InputError(f"{model} has forecasts of {' and '.join(targets)}. Keep one target.")
     by_horizon = rows.pivot(index="origin", columns="horizon", values="forecast")
     by_horizon = by_horizon.reindex(pd.DatetimeIndex(history.dates))
     if targets[0] == "forward":
-        life = straddles.years * history.periods_per_year
-        nearest = np.abs(by_horizon.columns.to_numpy() - life[:, None]).argmin(axis=1)
-        return by_horizon.to_numpy()[np.arange(len(history)), nearest] - straddles.implied
+        return _less_implied(by_horizon.to_numpy(), by_horizon.columns.to_numpy(), market)
     values = by_horizon.reindex(columns=[1])[1]
     if targets[0] == "change" and values.min() > 0 and values.nunique() > 20:
         raise InputError(

@@ -8,7 +8,8 @@ from volcore.cli.trading import takes_market
 _STRATEGIES = (
     "Strategies: nprvm, rvm, laplace, ar, net and mixture-net (continuous); markov, "
     "variable-markov and fractal (quantised); always-sell, always-buy, copy, reverse, simple and "
-    "known-returns; X+simple for any X; and the sets default, study and all."
+    "known-returns; pretrained (forecast against implied variance); X+simple for any X; and the "
+    "sets default, study and all."
 )
 
 

@@ -8,8 +8,8 @@ from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
 
 
 @click.command(epilog=MODELS_HELP)
-@click.option("--model", metavar="NAME|PATH", help="The model, if not the default one.")
-@click.option("--horizons", type=CommaSeparated(click.INT), default="1,5,21", help="Days ahead.")
+@click.option("--model", metavar="NAME|PATH", help="The model (default: pretrained).")
+@click.option("--horizons", type=CommaSeparated(click.INT), help="Days ahead (default: 1,5,21).")
 @sets_task
 @shows_result
 @runs_on_cluster

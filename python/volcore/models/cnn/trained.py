@@ -11,6 +11,7 @@ import numpy as np
 from volcore.arrays import Flags
 from volcore.data.history import History
 from volcore.errors import InputError
+from volcore.models.baselines import NO_CHANGE
 from volcore.models.cnn.network import Network, network_inputs
 from volcore.models.cnn.recipe import Recipe
 from volcore.models.log_variance import BiasCorrection
@@ -39,6 +40,10 @@ class TrainedCnn:
     seed: int
     restarts: int
 
+    @property
+    def fixed_target(self) -> Target:
+        return self.target
+
     def fit(self, history: History, target: Target) -> TrainedCnn:
         return self.aimed_at(target)
 
@@ -64,9 +69,10 @@ class TrainedCnn:
         if wanted > 0:
             recent = inputs[-(wanted + self.recipe.window - 1) :]
             later[-wanted:] = network.volatility(recent)[-wanted:]
-        current, flat = self.target.current(history)[first:], self._flat(history)[first:]
-        later[flat] = current[flat, None]
-        return Forecast(self.target.from_rolling(later, current))
+        value = self.target.from_rolling(later, self.target.current(history)[first:])
+        if (flat := self._flat(history)[first:]).any():
+            value[flat] = NO_CHANGE.formula(history, self.target)[first:][flat]
+        return Forecast(value)
 
     def _flat(self, history: History) -> Flags:
         """Rows whose whole window is one value, which a network learnt from others would miss."""

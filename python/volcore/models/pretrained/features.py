@@ -27,6 +27,10 @@ class Inputs(NamedTuple):
     echoes: Array
 
 
+def is_daily(history: History) -> bool:
+    return _DAILY[0] <= history.periods_per_year <= _DAILY[1]
+
+
 def check_history(history: History) -> None:
     """Refuse a series that the network cannot read."""
     if len(history.returns) < MIN_DAYS:
@@ -34,7 +38,7 @@ def check_history(history: History) -> None:
             f"It has {len(history)} daily returns, and this model needs {MIN_DAYS} "
             f"({MIN_DAYS + 1} prices)."
         )
-    if not _DAILY[0] <= history.periods_per_year <= _DAILY[1]:
+    if not is_daily(history):
         raise InputError(
             f"This model needs daily data, not {history.periods_per_year:g} periods a year."
         )

@@ -1,0 +1,37 @@
+"""Each instruction level is a build of its own, so the core's tests run on the others too."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from volcore import _core
+
+CORE_TESTS = [
+    "test_rolling.py",
+    "test_kernels.py",
+    "test_sparse_estimators.py",
+    "test_study.py",
+    "test_arima.py",
+    "test_garch.py",
+    "test_black.py",
+    "pretrained/test_pretrained_features.py",
+]
+
+
+@pytest.mark.parametrize("level", [level for level in _core.LEVELS if level != _core.LEVEL])
+def test_the_core_matches_its_oracles(level):
+    def run(*args):
+        return subprocess.run(
+            [sys.executable, *args],
+            cwd=Path(__file__).parent,
+            env=os.environ | {"VOLCORE_LEVEL": level},
+            capture_output=True,
+            text=True,
+        )
+
+    assert f"({level})" in run("-c", "from volcore.cli import main; main()", "--version").stdout
+    tests = run("-m", "pytest", "-q", "-p", "no:cacheprovider", *CORE_TESTS)
+    assert tests.returncode == 0, tests.stdout
