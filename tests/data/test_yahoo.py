@@ -49,4 +49,4 @@ def test_failures(cli, ticker, cause):
 
 def test_without_the_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "yfinance", None)
-    assert "volcore[yahoo]" in cli("vol", "--ticker", "KO", status=2).stderr
+    assert "pip install yfinance" in cli("vol", "--ticker", "KO", status=2).stderr

@@ -24,7 +24,7 @@ def download_prices(tickers: str | Sequence[str], **settings: Any) -> Panel:
     try:
         import yfinance
     except ImportError as error:
-        raise InputError("Downloads need yfinance: pip install 'volcore[yahoo]'.") from error
+        raise InputError("Downloads need yfinance: pip install yfinance.") from error
     try:
         frame = yfinance.download(symbols, period="max", auto_adjust=False, progress=False)
     except Exception as error:  # its own errors and those of its HTTP library share no base

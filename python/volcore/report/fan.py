@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 _SIDE_BY_SIDE = 3  # horizons that fit on one line
-_PAST_DAYS = 63
+_PAST_DAYS, _MARKED_HORIZONS = 63, 10
 
 
 def term_structure(forecasts: pd.DataFrame) -> Table:
@@ -69,11 +69,14 @@ def _draw_fan(rows: pd.DataFrame, past: Floats, label: str, figure: FigureBase) 
 
     axes, ahead = figure.subplots(), rows["horizon"]
     axes.plot(np.arange(1 - len(past), 1), past, color="0.35", label=label)
-    axes.plot(ahead, rows["forecast"], "o-", color="C0", markersize=3, label="forecast")
+    few = len(ahead) <= _MARKED_HORIZONS
+    axes.plot(
+        ahead, rows["forecast"], "o-" if few else "-", color="C0", markersize=3, label="forecast"
+    )
     if rows["lower"].notna().any():
         band = f"{rows['level'].max():.0%} interval"
         axes.fill_between(ahead, rows["lower"], rows["upper"], color="C0", alpha=0.2, label=band)
-        axes.vlines(ahead, rows["lower"], rows["upper"], color="C0", alpha=0.3)
+        axes.vlines(ahead, rows["lower"], rows["upper"], color="C0", alpha=0.3 * few)
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel("trading days from the origin")
