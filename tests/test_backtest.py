@@ -239,7 +239,9 @@ def test_pretrained_trades_forecast_against_implied_variance(share, position):
     """The underlying moves by `share` of the 20% that its options imply."""
     moves = np.random.default_rng(0).normal(0, share * 0.2 / np.sqrt(252), 400)
     closes = dated(100 * np.exp(moves.cumsum()), "X", "2021-01-01")
-    implied = volcore.as_panel(closes * 0 + 0.2, kind="volatility", units="decimal")
+    implied = volcore.as_panel(
+        closes * 0 + np.linspace(0.19, 0.21, 400), kind="volatility", units="decimal"
+    )
     result = volcore.backtest(closes, implied=implied, strategies="pretrained", **SMALL)
     assert set(result.trades["position"]) == {position}
 

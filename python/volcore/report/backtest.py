@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from volcore.evaluation.blocks import SIGNIFICANCE
+from volcore.report.contest import days
 from volcore.report.document import MISSING, P_VALUE, Chart, Document, Table, p_is
 from volcore.report.study import (
     BLOCK_TESTS,
@@ -29,14 +30,14 @@ _DAILY = "+.3%"
 def backtest_document(
     facts: Mapping[str, Any], trades: pd.DataFrame, returns: pd.DataFrame, blocks: pd.DataFrame
 ) -> Document:
-    settings, prices, days = facts["settings"], facts["prices"], returns.index
+    settings, prices, dates = facts["settings"], facts["prices"], returns.index
     signal = (
         "implied" if settings["signal"] == "implied" else f"{settings['window']}-day historical"
     )
     label = " (modelled prices)" if prices["modelled"] else ""
     net = "before costs" if prices["before_costs"] else "after costs"
     body: list[str | Table] = [
-        f"{len(days):,} test days from {days[0]:%Y-%m-%d} to {days[-1]:%Y-%m-%d}. "
+        f"{len(dates):,} test days from {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d}. "
         f"{_terms(settings, prices)}\n{_prices(prices)}",
         _returns_table(facts["strategies"], f"Daily return on a fixed stake, {net}{label}"),
         _risk_table(facts["strategies"]),
@@ -56,8 +57,8 @@ def backtest_document(
     return Document(title, [part for part in body if part], facts["verdict"], charts)
 
 
-def verdict(scores: pd.DataFrame, prices: Mapping[str, Any], days: int, block: int) -> str:
-    if shortage := too_few_days(days, block):
+def verdict(scores: pd.DataFrame, prices: Mapping[str, Any], count: int, block: int) -> str:
+    if shortage := too_few_days(count, block):
         return shortage
     ranked = scores.sort_values("p_value", kind="stable")["p_corrected"]
     winners = list(ranked.index[ranked < SIGNIFICANCE])
@@ -81,8 +82,8 @@ def _terms(settings: Mapping[str, Any], prices: Mapping[str, Any]) -> str:
     if not costs:
         text = "Results are before costs: there is no bid and ask, and no --cost."
     if delay := settings["delay"]:
-        text += f" Trades come {delay} day{'s' * (delay > 1)} after the signal."
-    return text + " The delta hedge is free of costs." * settings["hedge"]
+        text += f" Trades come {days(delay)} after the signal."
+    return text + " The delta hedge is free of costs." * bool(settings["hedge"])
 
 
 def _prices(prices: Mapping[str, Any]) -> str:
@@ -160,8 +161,8 @@ def _late_starts(returns: pd.DataFrame) -> list[str]:
 
 def _exceptions(trades: pd.DataFrame) -> str:
     unusual = trades[~trades["status"].isin([Status.OK, Status.MODELLED])]
-    days = unusual.groupby("status")["date"].nunique()
-    counts = "; ".join(f"{count:,} {status}" for status, count in days.items())
+    marked = unusual.groupby("status")["date"].nunique()
+    counts = "; ".join(f"{count:,} {status}" for status, count in marked.items())
     return f"Days marked in the ledger: {counts}." if counts else ""
 
 

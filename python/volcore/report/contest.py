@@ -18,7 +18,7 @@ _YEARS_SHOWN, _MIN_YEAR_DATES = 12, 60
 
 
 def days(count: int) -> str:
-    return f"{count} day{'s' * (count != 1)}"
+    return "1 day" if count == 1 else f"{count} days"
 
 
 def score_tables(
