@@ -134,3 +134,15 @@ def test_the_default_contest_and_forecast_load_no_heavy_library():
         "print(sorted(heavy & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_horizons_are_named_in_the_datas_own_periods():
+    monthly = prices(300).set_axis(pd.date_range("1990-01-31", periods=300, freq="ME"))
+    for result in (outlook(monthly, risk=True), volcore.compare(monthly, ["garch", "ewma"])):
+        assert "21 months" in result.summary() and " day" not in result.summary()
+
+
+def test_a_weekly_series_does_not_change_the_daily_ones_model(data):
+    result = outlook(data.assign(B=data["B"][::5]))
+    assert result.forecasts.equals(volcore.forecast(data["A"]))
+    assert "daily data" in result.failures()["B"]

@@ -103,3 +103,33 @@ def test_var_is_of_close_to_close_returns_whatever_the_measure():
     )
     assert halved["forecast"] == pytest.approx(plain["forecast"] / 2)
     assert halved["var_10"] == pytest.approx(plain["var_10"])
+
+
+@pytest.mark.parametrize("days", [250, 500, 2000])
+def test_shortfall_lies_well_beyond_var_on_short_histories_too(days):
+    data = pd.concat([prices(days, seed, f"S{seed}") for seed in range(40)], axis=1)
+    table = volcore.forecast(data, 1, "garch", risk=True)
+    for horizon in (1, 10):
+        ratios = table[f"es_{horizon}"] / table[f"var_{horizon}"]
+        assert ratios.min() > 1.01 and 1.08 < ratios.median() < 1.3
+
+
+@pytest.mark.parametrize("model", ["gjr-t", "garch", "ewma", "pretrained"])
+@pytest.mark.parametrize("since", [0, 340])
+def test_a_halt_leaves_the_risk_figures_sane(model, since):
+    returns = np.diff(np.log(prices(1500)))
+    halted = returns.copy()
+    halted[-since - 60 : -since or None] = 0
+    halted[-since] = -0.05 if since else halted[0]
+    usual, after = (
+        volcore.forecast(returns_panel(r), 1, model, risk=True).iloc[0] for r in (returns, halted)
+    )
+    least = 0.5 if since or model.startswith("g") else 0.05
+    for figure in ("forecast", "var_1", "es_10"):
+        assert least < after[figure] / usual[figure] < 2
+
+
+def test_too_few_periods_get_no_test_and_no_zone():
+    result = volcore.compare(prices(800), ["garch"], 1, risk=True)
+    tests = result.risk_backtests.set_index("horizon")[["kupiec_p", "zone"]]
+    assert tests.notna().to_numpy().tolist() == [[True, True], [False, False]]

@@ -39,7 +39,7 @@ _OPTIONS = [
         help="Dated outside inputs for GARCH and HAR, such as implied volatility.",
     ),
     click.option("--risk", is_flag=True, help="Add 1- and 10-day value at risk and shortfall."),
-    click.option("--risk-level", default=0.99, help="Confidence of the value at risk."),
+    click.option("--risk-level", default=0.99, help="With --risk, its confidence."),
 ]
 
 

@@ -11,6 +11,8 @@ import numpy as np
 from volcore.arrays import Dates, Floats
 from volcore.errors import InputError
 
+_PERIODS: dict[float, str] = {52: "week", 26: "fortnight", 12: "month", 4: "quarter", 1: "year"}
+
 
 @dataclass(frozen=True)
 class History:
@@ -37,6 +39,11 @@ class History:
         if self.kind != "returns":
             raise InputError(f"{self.name} is a volatility series; this needs prices or returns.")
         return self.values
+
+    @property
+    def period(self) -> str:
+        """What one row is called."""
+        return "day" if self.periods_per_year >= 150 else _PERIODS.get(self.periods_per_year, "row")
 
     def __len__(self) -> int:
         return len(self.dates)

@@ -62,25 +62,29 @@ def summarise_backtests(backtests: pd.DataFrame) -> pd.DataFrame:
     """Per horizon and model: the breach rate, and the series that fail a test or light a zone."""
     counts = backtests.assign(
         series=1,
+        tested=backtests["zone"].notna(),
         kupiec_failures=backtests["kupiec_p"] < TEST_SIZE,
         christoffersen_failures=backtests["christoffersen_p"] < TEST_SIZE,
         **{zone: backtests["zone"] == zone for zone in ZONES},
     ).groupby(["horizon", "model"], sort=False)
     failures = ["kupiec_failures", "christoffersen_failures"]
-    totals = counts[["series", "periods", "breaches", *failures, *ZONES]].sum()
+    totals = counts[["series", "periods", "breaches", "tested", *failures, *ZONES]].sum()
     totals.insert(3, "breach_rate", totals["breaches"] / totals["periods"])
     return totals.assign(shortfall_ratio=counts["shortfall_ratio"].mean()).reset_index()
 
 
 def _tests(breaches: Flags, tail: float) -> dict:
-    rate, dependence = max(kupiec(breaches, tail), 0), max(christoffersen(breaches), 0)
+    """There is no test, and no zone, until the periods are enough to expect one breach."""
+    enough = len(breaches) >= round(1 / tail)
+    ratios = kupiec(breaches, tail), christoffersen(breaches)
+    rate, dependence = (max(ratio, 0) if enough else math.nan for ratio in ratios)
     return {
         "periods": len(breaches),
         "breaches": int(breaches.sum()),
         "kupiec_p": math.erfc(math.sqrt(rate / 2)),
         "christoffersen_p": math.erfc(math.sqrt(dependence / 2)),
         "conditional_coverage_p": math.exp(-(rate + dependence) / 2),
-        "zone": traffic_light(breaches, tail),
+        "zone": traffic_light(breaches, tail) if enough else None,
     }
 
 

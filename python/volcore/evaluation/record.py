@@ -10,15 +10,18 @@ from volcore.arrays import Floats
 from volcore.evaluation.table import Block
 from volcore.evaluation.walk_forward import RECORD_DAYS
 from volcore.models.protocol import Forecast
+from volcore.volatility import exponential_mean
 
 _UPDATE_DAYS = 63
 _MIN_ERRORS, _MIN_HORIZONS = 30, 4
+_COLLAPSED, _USUAL_DECAY = 0.2, 0.995
 _NORMAL = NormalDist()
 
 
 def per_unit_forecast(outcomes: Floats, forecasts: Floats) -> Floats:
-    """NaN where the forecast is 0, which no multiple can turn into an outcome."""
-    return outcomes / np.where(forecasts > 0, forecasts, np.nan)
+    """NaN where the forecast has collapsed, as in a halt: its error says nothing of other days."""
+    usual = exponential_mean(forecasts, _USUAL_DECAY)
+    return outcomes / np.where(forecasts > _COLLAPSED * usual, forecasts, np.nan)
 
 
 def known_errors(

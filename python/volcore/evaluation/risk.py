@@ -19,7 +19,7 @@ from volcore.volatility import rolling_mean
 
 RISK_HORIZONS = (1, 10)
 RISK_LEVEL = 0.99
-_MIN_HORIZONS = 10
+_MIN_HORIZONS = _TAIL_POINTS = 10
 
 
 def horizons_with_risk(target: Target, level: float) -> tuple[int, ...]:
@@ -78,6 +78,9 @@ def _tail_losses(shocks: Floats, volatility: Floats, horizon: int, tail: float) 
     var, es = losses = np.full((2, len(volatility)), np.nan)
     least = max(round(1 / tail), _MIN_HORIZONS * horizon)
     for rows, ordered in known_errors(shocks, len(volatility), horizon, least):
-        worst = -np.expm1(np.outer(volatility[rows], tail_of(ordered, tail, horizon)))
+        beyond = tail_of(ordered, tail, horizon)
+        if len(beyond) < _TAIL_POINTS:  # too few for a mean, so the worst ones lend their spacing
+            beyond = ordered[:_TAIL_POINTS] - ordered[:_TAIL_POINTS][-1] + beyond[-1]
+        worst = -np.expm1(np.outer(volatility[rows], beyond))
         var[rows], es[rows] = worst[:, -1], worst.mean(axis=1)
     return losses

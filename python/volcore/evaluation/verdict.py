@@ -50,13 +50,13 @@ def winner(scores: pd.DataFrame) -> str | None:
     return kept.iloc[0] if len(kept) == 1 < len(scores) else None
 
 
-def verdict(scores: pd.DataFrame) -> str:
+def verdict(scores: pd.DataFrame, period: str) -> str:
     """One sentence for each group of horizons that share a finding."""
     horizons = defaultdict(list)
     for horizon, rows in scores.groupby("horizon", sort=False):
         horizons[_finding(rows)].append(str(horizon))
     return " ".join(
-        f"At {listed(days)} {'day' if days == ['1'] else 'days'}, {finding}."
+        f"At {listed(days)} {period}{'' if days == ['1'] else 's'}, {finding}."
         for finding, days in horizons.items()
     )
 

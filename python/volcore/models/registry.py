@@ -87,7 +87,7 @@ def default_model(histories: Sequence[History], target: Target, has_inputs: bool
 
     if has_inputs or histories[0].kind == "volatility":
         return SIMPLE_MODEL
-    applies = max(target.horizons) <= HORIZONS[-1] and all(map(is_daily, histories))
+    applies = max(target.horizons) <= HORIZONS[-1] and any(map(is_daily, histories))
     return "pretrained" if applies else "average"
 
 

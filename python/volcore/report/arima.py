@@ -17,18 +17,18 @@ _MOST_LISTED, _MOST_DRAWN = 20, 3  # series
 def arima_document(facts: Mapping[str, Any], volatility: Mapping[str, Floats]) -> Document:
     """From the study's facts, and each series' past volatility."""
     settings, latest = facts["settings"], facts["latest"]
-    window, names = settings["vol_window"], list(volatility)
-    subject = f"{window}-day volatility" if window else "volatility"
+    window, period, names = settings["vol_window"], settings["period"], list(volatility)
+    subject = f"{window}-{period} volatility" if window else "volatility"
     body: list[str | Table] = [
         f"Fitted up to {settings['split']}, then run to {latest['origin'].max():%Y-%m-%d} "
         "without refitting.",
         *(_aic_grid(facts["candidates"]) if len(names) == 1 else [_common_orders(facts["orders"])]),
         *score_table(facts["table"], window),
-        _by_horizon(facts["by_horizon"], settings["level"]),
+        _by_horizon(facts["by_horizon"], settings["level"], period),
     ]
     if len(names) <= _MOST_LISTED:
-        body.append(_latest(latest, facts["orders"], settings["level"]))
-    charts = fans(latest, dict(islice(volatility.items(), _MOST_DRAWN)), subject)
+        body.append(_latest(latest, facts["orders"], settings["level"], period))
+    charts = fans(latest, dict(islice(volatility.items(), _MOST_DRAWN)), subject, period)
     if len(names) > 1:
         charts += score_heat_maps(facts["scores"])
     title = f"ARIMA on the {subject} of {names[0] if len(names) == 1 else f'{len(names)} series'}"
@@ -59,17 +59,17 @@ def _common_orders(orders: pd.DataFrame) -> str:
     return f"Orders chosen: {listed}{f', others for {rest}' if rest else ''}."
 
 
-def _by_horizon(scores: pd.DataFrame, level: float) -> Table:
+def _by_horizon(scores: pd.DataFrame, level: float, period: str) -> Table:
     grid = scores.pivot(index="horizon", columns="model", values="rmse").rename(columns=str)
     formats = {**dict.fromkeys(grid.columns, ".4f"), "coverage": ".1%"}
     grid["coverage"] = scores.groupby("horizon")["coverage"].max()
     title = f"RMSE by horizon, and the coverage of ARIMA's {100 * level:g}% intervals"
-    return Table(grid.rename_axis("days").reset_index(), formats, title)
+    return Table(grid.rename_axis(f"{period}s").reset_index(), formats, title)
 
 
-def _latest(latest: pd.DataFrame, orders: pd.DataFrame, level: float) -> Table:
-    table = term_structure(latest)
+def _latest(latest: pd.DataFrame, orders: pd.DataFrame, level: float, period: str) -> Table:
+    table = term_structure(latest, period)
     frame = table.frame.copy()
     if len(orders) > 1:
         frame.insert(1, "order", frame["series"].astype(str).map(_order_names(orders)))
-    return Table(frame, table.formats, f"From the last day, with {100 * level:g}% intervals")
+    return Table(frame, table.formats, f"From the last {period}, with {100 * level:g}% intervals")

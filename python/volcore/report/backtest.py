@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from volcore.evaluation.blocks import SIGNIFICANCE
-from volcore.report.contest import days
-from volcore.report.document import MISSING, P_VALUE, Chart, Document, Table, p_is
+from volcore.report.document import MISSING, P_VALUE, Chart, Document, Table, p_is, span
 from volcore.report.study import (
     BLOCK_TESTS,
     cumulative_chart,
@@ -82,7 +81,7 @@ def _terms(settings: Mapping[str, Any], prices: Mapping[str, Any]) -> str:
     if not costs:
         text = "Results are before costs: there is no bid and ask, and no --cost."
     if delay := settings["delay"]:
-        text += f" Trades come {days(delay)} after the signal."
+        text += f" Trades come {span(delay)} after the signal."
     return text + " The delta hedge is free of costs." * bool(settings["hedge"])
 
 

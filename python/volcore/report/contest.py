@@ -1,4 +1,4 @@
-"""The tables and charts of a contest. `baselines` names the baseline at each horizon."""
+"""The tables and charts of a contest. `baselines` is by horizon, in units of `period`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from volcore.report.document import P_VALUE, Chart, Table
+from volcore.report.document import P_VALUE, Chart, Table, span
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -17,12 +17,8 @@ _CHARTED_HORIZONS = 4
 _YEARS_SHOWN, _MIN_YEAR_DATES = 12, 60
 
 
-def days(count: int) -> str:
-    return "1 day" if count == 1 else f"{count} days"
-
-
 def score_tables(
-    scores: pd.DataFrame, baselines: Mapping[int, str], level: float
+    scores: pd.DataFrame, baselines: Mapping[int, str], level: float, period: str
 ) -> list[Table | str]:
     tables: list[Table | str] = []
     for horizon, rows in scores.groupby("horizon"):
@@ -41,14 +37,14 @@ def score_tables(
         shown.loc[rows["mcs_p"].isna(), "best set"] = None
         specs = ["", ".4f", "+.1%", P_VALUE, "+.1%", P_VALUE, "", ".1%"]
         dates, zeros = rows["dates"].iloc[0], rows["zeros"].iloc[0]
-        title = f"{days(horizon)} ahead, against {baselines[horizon]}, on {dates:,} dates"
+        title = f"{span(horizon, period)} ahead, against {baselines[horizon]}, on {dates:,} dates"
         title += f" ({zeros:,} outcomes of 0 left out)" * bool(zeros)
         tables.append(Table(shown, dict(zip(shown, specs, strict=True)), title))
     legend = "Lower loss is better. p: Diebold-Mariano. Best set: the 90% model confidence set."
     return [*tables, legend]
 
 
-def year_table(by_year: pd.DataFrame, baselines: Mapping[int, str]) -> Table | str:
+def year_table(by_year: pd.DataFrame, baselines: Mapping[int, str], period: str) -> Table | str:
     """The longest horizon's recent years. Nothing where there is one year or one model."""
     horizon = by_year["horizon"].max()
     rows = by_year[(by_year["horizon"] == horizon) & (by_year["model"] != baselines[horizon])]
@@ -57,7 +53,7 @@ def year_table(by_year: pd.DataFrame, baselines: Mapping[int, str]) -> Table | s
         return ""
     ratios = rows.pivot(index="model", columns="year", values="qlike_ratio")
     changes = (ratios.loc[rows["model"].unique()].iloc[:, -_YEARS_SHOWN:] - 1).rename(columns=str)
-    title = f"QLIKE change by year, {days(horizon)} ahead"
+    title = f"QLIKE change by year, {span(horizon, period)} ahead"
     return Table(changes.reset_index(), dict.fromkeys(changes, "+.0%"), title)
 
 
@@ -65,37 +61,43 @@ def run_table(runs: pd.DataFrame) -> Table:
     return Table(runs.rename(columns=lambda name: name.replace("_", " ")), {"seconds": ".2f"})
 
 
-def risk_tables(summary: pd.DataFrame | None, level: float) -> list[Table | str]:
+def risk_tables(summary: pd.DataFrame | None, level: float, period: str) -> list[Table | str]:
     if summary is None:
         return ["The record is too short to backtest value at risk."]
+    tested = summary["tested"] > 0
     zones = summary[["green", "yellow", "red"]].astype(str).agg("/".join, axis=1)
     shown = pd.DataFrame(
         {
-            "days": summary["horizon"],
+            f"{period}s": summary["horizon"],
             "model": summary["model"],
+            "periods": summary["periods"],
             "breaches": summary["breach_rate"],
-            "fail Kupiec": summary["kupiec_failures"],
-            "fail Christoffersen": summary["christoffersen_failures"],
-            "green/yellow/red": zones,
+            "fail Kupiec": summary["kupiec_failures"].where(tested),
+            "fail Christoffersen": summary["christoffersen_failures"].where(tested),
+            "green/yellow/red": zones.where(tested),
             "loss/ES": summary["shortfall_ratio"],
         }
     )
     title = f"{100 * level:g}% value at risk: breaches should be {100 * (1 - level):g}%"
     legend = (
-        "Counts are of series, with tests at 5%. Value at risk and expected shortfall (ES) are "
+        f"Tests, at 5%, and zones count the series that have {1 / (1 - level):.0f} periods or "
+        "more. Value at risk and expected shortfall (ES) are "
         "positive for a loss on a long position in one series; covariance is not modelled."
     )
     return [Table(shown, {"breaches": ".2%", "loss/ES": ".2f"}, title), legend]
 
 
 def charts(
-    scores: pd.DataFrame, daily: Mapping[int, pd.DataFrame], baselines: Mapping[int, str]
+    scores: pd.DataFrame,
+    daily: Mapping[int, pd.DataFrame],
+    baselines: Mapping[int, str],
+    period: str,
 ) -> list[Chart]:
     """`daily` holds each horizon's date × model QLIKE."""
     colours = {model: f"C{i}" for i, model in enumerate(sorted(set(scores["model"])))}
     return [
         Chart(
-            f"{days(horizon)} ahead: cumulative QLIKE less {baselines[horizon]}'s",
+            f"{span(horizon, period)} ahead: cumulative QLIKE less {baselines[horizon]}'s",
             partial(_draw_differences, daily[horizon], baselines[horizon], colours),
             height=2.9,
         )

@@ -56,6 +56,10 @@ class Document:
     charts: Sequence[Chart] = ()
 
 
+def span(count: int, period: str = "day") -> str:
+    return f"1 {period}" if count == 1 else f"{count} {period}s"
+
+
 def p_is(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 

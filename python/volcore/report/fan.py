@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.report.contest import days
-from volcore.report.document import MISSING, Chart, Table
+from volcore.report.document import MISSING, Chart, Table, span
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -20,7 +19,7 @@ _SIDE_BY_SIDE = 3  # horizons that fit on one line
 _PAST_DAYS, _MARKED_HORIZONS = 63, 10
 
 
-def term_structure(forecasts: pd.DataFrame) -> Table:
+def term_structure(forecasts: pd.DataFrame, period: str) -> Table:
     """A row per series, or per series and horizon where there is one series or many horizons."""
     count = forecasts["horizon"].nunique()
     shown = forecasts[["series", "origin", "horizon", "forecast", "lower", "upper", "status"]]
@@ -28,11 +27,11 @@ def term_structure(forecasts: pd.DataFrame) -> Table:
         shown = shown.drop(columns="status")
     if count > _SIDE_BY_SIDE or count == len(forecasts):
         formats = dict.fromkeys(["forecast", "lower", "upper"], ".1%")
-        return Table(shown.rename(columns={"horizon": "days"}), formats)
+        return Table(shown.rename(columns={"horizon": f"{period}s"}), formats)
     wide = shown[::count].drop(columns=["horizon", "forecast", "lower", "upper"])
     for horizon, rows in shown.groupby("horizon"):
         cells = zip(rows["forecast"], rows["lower"], rows["upper"], strict=True)
-        wide[days(horizon)] = [_with_bounds(*cell) for cell in cells]
+        wide[span(horizon, period)] = [_with_bounds(*cell) for cell in cells]
     return Table(wide)
 
 
@@ -41,11 +40,11 @@ def _with_bounds(forecast: float, lower: float, upper: float) -> str:
     return f"{forecast:5.1%} ({bounds})"
 
 
-def risk_figures(risk: pd.DataFrame) -> list[Table | str]:
+def risk_figures(risk: pd.DataFrame, period: str) -> list[Table | str]:
     wide = risk.loc[risk["horizon"] == risk["horizon"].iloc[0], ["series"]]
     for horizon, rows in risk.groupby("horizon"):
-        wide[f"{horizon}-day VaR"] = rows["var"].to_numpy()
-        wide[f"{horizon}-day ES"] = rows["es"].to_numpy()
+        wide[f"{horizon}-{period} VaR"] = rows["var"].to_numpy()
+        wide[f"{horizon}-{period} ES"] = rows["es"].to_numpy()
     title = f"{100 * risk['level'].iloc[0]:g}% value at risk (VaR) and expected shortfall (ES)"
     legend = (
         "Each is the loss on a long position in one series, as a positive share of its value. "
@@ -54,17 +53,23 @@ def risk_figures(risk: pd.DataFrame) -> list[Table | str]:
     return [Table(wide, dict.fromkeys(wide.columns[1:], ".2%"), title), legend]
 
 
-def fans(forecasts: pd.DataFrame, trailing: Mapping[str, Floats], label: str) -> list[Chart]:
+def fans(
+    forecasts: pd.DataFrame, trailing: Mapping[str, Floats], label: str, period: str
+) -> list[Chart]:
     """A chart for each series in `trailing`, which holds its past volatility, called `label`."""
     charts = []
     for name, past in trailing.items():
         rows = forecasts[forecasts["series"] == name]
         title = f"{name}: forecast from {rows['origin'].iloc[0]:%Y-%m-%d}"
-        charts.append(Chart(title, partial(_draw_fan, rows, past[-_PAST_DAYS:], label), 2.8))
+        charts.append(
+            Chart(title, partial(_draw_fan, rows, past[-_PAST_DAYS:], label, period), 2.8)
+        )
     return charts
 
 
-def _draw_fan(rows: pd.DataFrame, past: Floats, label: str, figure: FigureBase) -> None:
+def _draw_fan(
+    rows: pd.DataFrame, past: Floats, label: str, period: str, figure: FigureBase
+) -> None:
     from matplotlib.ticker import PercentFormatter
 
     axes, ahead = figure.subplots(), rows["horizon"]
@@ -79,5 +84,5 @@ def _draw_fan(rows: pd.DataFrame, past: Floats, label: str, figure: FigureBase) 
         axes.vlines(ahead, rows["lower"], rows["upper"], color="C0", alpha=0.3 * few)
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel("trading days from the origin")
+    axes.set_xlabel(f"{period}s from the origin")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -68,6 +68,7 @@ def evaluate_arima(
         "train_share": train_share,
         "vol_window": vol_window if has_returns else None,
         "horizons": target.horizons,
+        "period": task.period,
         "level": level,
         "max_p": max_p,
         "max_q": max_q,

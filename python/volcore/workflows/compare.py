@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def compare(
     pandas object, each model that can use them runs with and without. `risk` adds value at risk
     and its backtests.
     """
-    if refit_every is not None and refit_every < 1:
+    if refit_every is not None and not (isinstance(refit_every, Integral) and refit_every >= 1):
         raise InputError(f"Models can be refitted every 1 or more days, not {refit_every}.")
     asked = HORIZONS if horizons is None else horizons
     task = set_task(data, target, asked, inputs, train_days, measure, window, level)
@@ -108,6 +109,7 @@ def compare(
         field = [entrant for entrant in field if entrant.model.name not in failed]
         standings = Standings.of(replace(contest, entrants=field), jobs)
     settings = {"test_start": origins[0], "train_days": train_days, "seed": seed}
+    settings["risk_level"] = contest.risk_level
     return Comparison.of(task, standings, baseline, notes, settings)
 
 
@@ -190,7 +192,8 @@ def _entrants(
 ) -> tuple[dict[str, Model], list[str]]:
     """The models by name, in order, and a note for each that left the default set."""
     has_returns = task.histories[0].kind == "returns"
-    chosen: list[Any] = models.split(",") if isinstance(models, str) else list(models or ())
+    listed: Any = models.split(",") if isinstance(models, str) else models
+    chosen: list[Any] = list(listed) if isinstance(listed, Iterable) else [listed]
     if models is None:
         chosen = registry.default_names(task.target.kind, has_returns)
     if task.target.kind == "rolling" and has_returns:

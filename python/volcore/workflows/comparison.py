@@ -71,7 +71,7 @@ class Comparison(Result):
 
     @property
     def verdict(self) -> str:
-        return verdict(self.scores)
+        return verdict(self.scores, self._task.period)
 
     @property
     def winners(self) -> dict[int, str | None]:
@@ -130,23 +130,23 @@ class Comparison(Result):
             daily[self._standings.losses[0].horizon].index,
             self.by_series["series"].nunique(),
         )
-        train_days = self.settings["train_days"]
+        train_days, period = self.settings["train_days"], self._task.period
         body = [
             f"Target: {self._task.describe_target()}.\n"
             f"Origins {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d}. Each fit sees "
-            f"{f'up to {train_days:,} days' if train_days else 'every day so far'}.",
-            *contest.score_tables(self.scores, self._baselines, self._task.target.level),
-            contest.year_table(self.by_year, self._baselines),
+            f"{f'up to {train_days:,} {period}s' if train_days else f'every {period} so far'}.",
+            *contest.score_tables(self.scores, self._baselines, self._task.target.level, period),
+            contest.year_table(self.by_year, self._baselines, period),
             contest.run_table(self.runs),
         ]
         if risk_level := self._standings.contest.risk_level:
-            body += contest.risk_tables(self.risk_summary, risk_level)
+            body += contest.risk_tables(self.risk_summary, risk_level, period)
         source = self._task.source and f" of {self._task.source}"
         return Document(
             f"Walk-forward contest on {series} series{source}",
             [*body, "\n".join(self.notes)],
             self.verdict,
-            contest.charts(self.scores, daily, self._baselines),
+            contest.charts(self.scores, daily, self._baselines, period),
         )
 
     def facts(self) -> dict[str, Any]:

@@ -18,8 +18,7 @@ from volcore.models import registry
 from volcore.models.protocol import Model
 from volcore.models.target import Target
 from volcore.report import fan
-from volcore.report.contest import days
-from volcore.report.document import Document, Table
+from volcore.report.document import Document, Table, span
 from volcore.workflows.result import Result
 from volcore.workflows.task import HORIZONS, TRAIN_DAYS, ContestTarget, Task, require_any, set_task
 
@@ -36,24 +35,25 @@ class Outlook(Result):
     _task: Task
 
     def document(self) -> Document:
-        target, table = self._task.target, self.forecasts
+        target, period, table = self._task.target, self._task.period, self.forecasts
         charted = [h for h in self._task.histories if h.name not in self.failures()]
         trailing = {history.name: target.current(history) for history in charted[:_CHARTED_SERIES]}
-        label = "past values" if charted[0].kind == "volatility" else f"past {target.window} days"
+        is_given = charted[0].kind == "volatility"
+        label = "past values" if is_given else f"past {span(target.window, period)}"
         body: list[str | Table] = [
             f"Target: {self._task.describe_target()}.\n"
             f"The bounds hold the outcome {target.level:.0%} of the time.",
-            fan.term_structure(table),
-            *(() if self.risk is None else fan.risk_figures(self.risk)),
+            fan.term_structure(table, period),
+            *(() if self.risk is None else fan.risk_figures(self.risk, period)),
         ]
         if table["lower"].isna().any() or (self.risk is not None and self.risk["var"].isna().any()):
-            body.append("A dash means that the history is too short for that figure.")
+            body.append("A dash means that the history is too short, or too flat, for that figure.")
         if (table["status"] == "in-sample").any():
             body.append("in-sample: the model was trained on dates after that origin.")
         if len(charted) > _CHARTED_SERIES:
             label += f"\n(first {_CHARTED_SERIES} series)"
         title = f"Volatility forecast by {self.settings['model']}"
-        return Document(title, body, self._verdict(), fan.fans(table, trailing, label))
+        return Document(title, body, self._verdict(), fan.fans(table, trailing, label, period))
 
     def facts(self) -> dict[str, Any]:
         return {**self.tables(), "settings": self.settings}
@@ -71,7 +71,7 @@ class Outlook(Result):
             f"{row.forecast:.1%} for {row.series}" for row in rows.iloc[[0, -1]].itertuples()
         )
         expected = low if len(rows) == 1 else f"between {low} and {high}"
-        return f"At {days(horizon)}, expect {expected}."
+        return f"At {span(horizon, self._task.period)}, expect {expected}."
 
 
 def outlook(
@@ -118,6 +118,7 @@ def outlook(
     table = forecast_table([with_intervals(block).at(task.target.horizons) for block in blocks])
     risks = risk_table(blocks, risk_level).drop(columns="loss") if risk else None
     settings = {"model": forecaster.name, **task.settings(), "train_days": train_days}
+    settings["risk_level"] = risk_level if risk else None
     return Outlook(table, risks, settings, task)
 
 

@@ -35,18 +35,30 @@ class Task:
     failures: Mapping[str, str]
     source: str
 
+    @property
+    def period(self) -> str:
+        """The unit of the horizons."""
+        periods = {h.period for h in self.histories if h.name not in self.failures}
+        return periods.pop() if len(periods) == 1 else "row"
+
     def describe_target(self) -> str:
         if self.target.kind == "forward":
             measure = self.target.measure
             measured = "squared returns" if measure == "returns" else f"{measure} variance"
-            return f"annualised volatility over the next days, from {measured}"
+            return f"annualised volatility over the next {self.period}s, from {measured}"
         if self.histories[0].kind == "volatility":
-            return "the volatility series' own value, days ahead"
-        return f"annualised {self.target.window}-day trailing volatility, days ahead"
+            return f"the volatility series' own value, {self.period}s ahead"
+        return f"annualised {self.target.window}-{self.period} trailing volatility"
 
     def settings(self) -> dict[str, Any]:
         aim = vars(self.target).copy()
-        return {"source": self.source, "target": aim.pop("kind"), **aim, "inputs": self.inputs}
+        return {
+            "source": self.source,
+            "target": aim.pop("kind"),
+            **aim,
+            "period": self.period,
+            "inputs": self.inputs,
+        }
 
 
 def set_task(
@@ -73,8 +85,7 @@ def set_task(
     outside = None if inputs is None else read_inputs(inputs)
     per_series = outside is not None and outside.columns.isin(panel.names).all()
     names = () if outside is None else ("input",) if per_series else tuple(outside.columns)
-    if taken := set(names) & set(panel.fields):
-        raise InputError(f"An input cannot be named {taken.pop()!r}, like a column of the data.")
+    names = tuple(f"input {name}" if name in panel.fields else name for name in names)
 
     histories, failures = [], dict(panel.rejected)
     for history in panel.histories():

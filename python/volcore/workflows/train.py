@@ -75,6 +75,8 @@ class Training(Result):
         super().save(folder, **extra)
 
     def _verdict(self) -> str:
+        if not self.settings["check_share"]:
+            return "Not checked: no dates were held out."
         if self.scores.empty:
             return (
                 f"Not checked: a trial needs {_MIN_TRAIN_DAYS} days to train on, and "

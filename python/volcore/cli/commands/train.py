@@ -38,4 +38,4 @@ def command(model: str | None, from_scratch: bool, **options: Any) -> Training:
         raise click.UsageError("Say where the model goes, with --save FILE or --out DIR.")
     from volcore.workflows.train import train
 
-    return train(start=None if from_scratch else model or "pretrained", **options, progress=True)
+    return train(start=None if from_scratch else model or "pretrained", **options, progress=None)

@@ -45,7 +45,7 @@ def maximise_likelihood(
     if collapsed and not returns.all():
         raise InputError(
             f"{np.mean(returns == 0):.0%} of the returns are zero, and Student's t explains them "
-            "by a variance of zero. Use normal shocks."
+            "by a variance of zero. Use normal shocks, as the model garch does."
         )
     return parameters, loglikelihood, converged
 

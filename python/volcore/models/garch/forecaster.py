@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from volcore.arrays import Floats
+from volcore.arrays import Flags, Floats
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.baselines import complete_window
 from volcore.models.garch.estimate import (
+    MIN_DAYS,
     Distribution,
     ModelName,
     check_choices,
@@ -18,6 +19,8 @@ from volcore.models.garch.inputs import variance_terms
 from volcore.models.garch.process import Parameters, Reversion
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
+
+_HALT_DAYS = 4
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,9 @@ class Garch:
         return self.model + ("-t" if self.distribution == "t" else "")
 
     def fit(self, history: History, target: Target) -> "FittedGarch":
-        returns, terms = _sample(history, self.inputs)
+        _, returns, terms = _sample(history, self.inputs)
+        if len(returns) < MIN_DAYS:  # a series that hardly ever moves is taken as it is
+            _, returns, terms = _sample(history, self.inputs, halt_days=len(history))
         parameters, _, converged = maximise_likelihood(
             returns, terms, self.model, self.distribution
         )
@@ -56,9 +61,8 @@ class FittedGarch:
 
     def forecast(self, history: History, first: int) -> Forecast:
         target, horizons = self.target, np.array(self.target.horizons)
-        returns, terms = _sample(history, self.inputs)
-        tomorrow = np.full(len(history), np.nan)
-        tomorrow[len(history) - len(returns) :] = self.parameters.next_variances(returns, terms)
+        used, returns, terms = _sample(history, self.inputs)
+        tomorrow = np.append(np.nan, self.parameters.next_variances(returns, terms))[used.cumsum()]
         if target.kind == "forward":
             variance = self.reversion.mean_variance(tomorrow[first:], horizons)
             return Forecast(np.sqrt(history.periods_per_year * variance))
@@ -67,10 +71,22 @@ class FittedGarch:
         return Forecast(complete_window(history[start:], target, variance)[first - start :])
 
 
-def _sample(history: History, inputs: tuple[str, ...]) -> tuple[Floats, Floats]:
-    """The returns and the inputs' terms, from the first row that has them all."""
+def _sample(
+    history: History, inputs: tuple[str, ...], halt_days: int = _HALT_DAYS
+) -> tuple[Flags, Floats, Floats]:
+    """The rows to use, with their returns and the inputs' terms.
+
+    They start once every input is known. After `halt_days` without a move they pause until the
+    next one, since a halt would let the likelihood run to a variance of zero.
+    """
     for name in inputs:
         if name not in history.fields:
             raise InputError(f"{history.name} has no input named {name!r}.")
     terms = variance_terms({name: history.fields[name] for name in inputs}, len(history))
-    return history.returns[len(history) - len(terms) :], terms
+    first, still = len(history) - len(terms), np.flatnonzero(history.returns == 0)
+    halted = still[halt_days:][still[halt_days:] - still[:-halt_days] == halt_days]
+    used = np.ones(len(history), bool)
+    used[:first] = used[halted] = False
+    if not len(halted):
+        return used, history.returns[first:], terms
+    return used, history.returns[used], terms[used[first:]]
