@@ -191,6 +191,49 @@ def test_a_forward_forecast_buys_when_it_is_above_implied():
         volcore.backtest(options=chain, forecasts=levels)
 
 
+@pytest.mark.parametrize(
+    ("target", "low", "high", "message"),
+    [
+        ("forward", 10, 30, "annualised decimals"),
+        ("direction", 0.1, 0.9, "a probability"),
+        ("rolling", 0.05, 0.1, "--signal historical"),
+    ],
+)
+def test_forecasts_that_would_always_take_one_side_are_refused(chain, target, low, high, message):
+    days = chain["date"].unique()
+    table = pd.DataFrame({"origin": days, "forecast": np.linspace(low, high, len(days))})
+    with pytest.raises(volcore.InputError, match=message):
+        volcore.backtest(options=chain, forecasts=table.assign(target=target), **SMALL)
+
+
+def test_own_models_are_scored_on_their_own_span_and_cut_no_other():
+    chain = simulated_chain(170)
+    table = pd.DataFrame({"origin": chain["date"].unique(), "forecast": -1})
+    both = pd.concat([table[:40].assign(model="early"), table[-50:].assign(model="late")])
+    result = volcore.backtest(options=chain, strategies="always-sell", forecasts=both)
+    assert result.scores["days"].to_dict() == {"always-sell": 169, "early": 40, "late": 49}
+    assert result.scores["mean_net"]["early"] == result.returns["always-sell"][:40].mean()
+    with pytest.raises(volcore.InputError, match="early makes no call on the test days"):
+        volcore.backtest(options=chain, strategies="simple", forecasts=both, **SMALL)
+
+
+def test_a_price_file_of_another_security_is_refused(chain):
+    spot = chain.groupby("date")["underlying"].first()
+    with pytest.raises(volcore.InputError, match="another security"):
+        volcore.backtest(1.1 * spot, options=chain.drop(columns="underlying"), **SMALL)
+
+
+@pytest.mark.parametrize("columns", [["close"], ["AAA", "BBB"]])
+def test_series_picks_from_the_chain_and_from_any_price_file(cli, chain, tmp_path, columns):
+    quotes = chain.drop(columns="underlying")
+    pd.concat([quotes.assign(ticker=name) for name in ("AAA", "BBB")]).to_csv(tmp_path / "c.csv")
+    spot = chain.groupby("date")["underlying"].first()
+    scales = {"close": 1, "AAA": 3, "BBB": 1}
+    pd.DataFrame({name: scales[name] * spot for name in columns}).to_csv(tmp_path / "p.csv")
+    options = ["--options", tmp_path / "c.csv", "--series", "BBB", "--strategies", "always-buy"]
+    assert "Straddles on BBB" in cli("backtest", tmp_path / "p.csv", *options).stdout
+
+
 def test_fit_nprvm_reports_money_when_it_has_prices(cli, chain, tmp_path):
     chain.to_csv(tmp_path / "chain.csv", index=False)
     options = ["--options", tmp_path / "chain.csv", "--train", 60, "--validation", 20, "--delay", 1]

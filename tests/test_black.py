@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import volcore
 from option_markets import textbook_price
+from volcore.errors import InputError
 from volcore.trading.black import black_delta, black_price, implied_volatility
 
 
@@ -68,3 +70,14 @@ def test_an_option_without_time_or_volatility_is_worth_its_intrinsic_value():
 def test_sides_given_as_text_are_refused():
     with pytest.raises(volcore.InputError, match="True or False"):
         black_price(0.2, 100, 100, 1, ["call", "put"])
+
+
+def test_pandas_keeps_its_labels_and_is_never_paired_by_position():
+    strikes = pd.Series({"a": 100.0, "b": 90.0})
+    prices = black_price(0.2, 100, strikes, 0.5)
+    found = implied_volatility(prices, 100, strikes, 0.5)
+    assert found.value.to_dict() == pytest.approx({"a": 0.2, "b": 0.2})
+    assert found.reasons.to_dict() == {"a": "", "b": ""}
+    assert np.isnan(black_delta(-0.2, 100, strikes, 0.5)["a"])
+    with pytest.raises(InputError, match="different labels"):
+        implied_volatility(prices, 100, strikes[::-1], 0.5)

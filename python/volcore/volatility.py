@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,8 @@ def rolling_volatility(returns: Any, window: int = 21, periods_per_year: float =
 
     A window that is incomplete or holds a NaN gives NaN; no other window is affected.
     """
-    if window < 2:
-        raise InputError(f"The window must be at least 2, not {window}.")
+    if not isinstance(window, Integral) or window < 2:
+        raise InputError(f"The window must be a whole number, at least 2, not {window}.")
     scale = _annualiser(periods_per_year)
     return _filled(returns, lambda values, out: rolling.std(values, window, scale, out))
 

@@ -85,6 +85,7 @@ def _with_chain(given: dict[str, Any]) -> dict[str, Any]:
     return {
         "options": read_chain(chains, **settings),
         "files": prices,
+        "series": None,  # the chain's name picks among a price file's series
         "column": given["column"] or traded,
     }
 

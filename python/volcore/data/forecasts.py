@@ -27,6 +27,7 @@ _ALIASES = alias_table(
 )
 _LABELS = ["series", "model", "target", "status"]
 _NUMBERS = ["horizon", "forecast", "lower", "upper", "level"]
+_HIGHEST_USUAL = 3.0
 _KEY = ["series", "model", "target", "horizon", "origin"]
 
 
@@ -85,11 +86,12 @@ def _columns(table: Table) -> dict[str, Any]:
 
 def _check_rows(frame: pd.DataFrame) -> None:
     horizon, forecast = frame["horizon"], frame["forecast"]
+    is_level = frame["target"].isin(["forward", "rolling"])
     faults = {
         "lacks an origin or a model": frame["origin"].isna() | (frame["model"] == ""),
         "needs a whole number of days as its horizon": ~horizon.isin(range(1, 10_000)),
         "is infinite": np.isinf(forecast),
-        "is a negative volatility": frame["target"].isin(["forward", "rolling"]) & (forecast < 0),
+        "is a negative volatility": is_level & (forecast < 0),
         "is given twice, with different values": frame.duplicated(_KEY),
     }
     for fault, rows in faults.items():
@@ -97,3 +99,9 @@ def _check_rows(frame: pd.DataFrame) -> None:
             row = frame[rows].iloc[0]
             origin = "" if pd.isna(row["origin"]) else f" from {row['origin']:%Y-%m-%d}"
             raise InputError(f"A forecast for {row['series']!r}{origin} {fault}.")
+    usual = forecast[is_level].groupby(frame["model"]).median()
+    for model, value in usual[usual > _HIGHEST_USUAL].items():
+        raise InputError(
+            f"The forecasts of {model} are typically {value:.3g}, which means {value:.0%}. "
+            "Give annualised decimals, such as 0.2, or write them with a % sign."
+        )

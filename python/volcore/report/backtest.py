@@ -45,7 +45,7 @@ def backtest_document(
         f"Each p is one-sided, from a t-test on the means of {settings['block']}-day blocks; the "
         f"corrected p allows for having tried {returns.shape[1]} (Holm).",
         *_quantising(facts["quantising"]),
-        "\n".join([*facts["notes"], *_late_starts(returns), _exceptions(trades)]).strip(),
+        "\n".join([*facts["notes"], *_shorter_spans(returns), _exceptions(trades)]).strip(),
         nprvm_lines(facts) if facts["tomorrow"] else "",
     ]
     charts = [cumulative_chart(returns, f"Equity {net}{label}", "stakes")]
@@ -149,10 +149,10 @@ def _quantising(groups: pd.DataFrame) -> list[str | Table]:
     return [laid_out(groups, layout, f"Does quantising beat continuous models? {answer}")]
 
 
-def _late_starts(returns: pd.DataFrame) -> list[str]:
+def _shorter_spans(returns: pd.DataFrame) -> list[str]:
     return [
         f"{name} is scored on the {net.count():,} days from {net.first_valid_index():%Y-%m-%d} "
-        "only, since it was trained on the earlier ones."
+        f"to {net.last_valid_index():%Y-%m-%d} only: it makes no call on the others."
         for name, net in returns.items()
         if net.hasnans
     ]

@@ -57,7 +57,7 @@ class Document:
 
 
 def span(count: int, period: str = "day") -> str:
-    return f"1 {period}" if count == 1 else f"{count} {period}s"
+    return f"1 {period}" if count == 1 else f"{count:,} {period}s"
 
 
 def p_is(value: float) -> str:

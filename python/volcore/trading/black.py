@@ -1,10 +1,14 @@
-"""Black's formula for European options on a forward, undiscounted. Arguments broadcast."""
+"""Black's formula for European options on a forward, undiscounted.
+
+Arguments broadcast. Any pandas ones must have the same labels, which the result then keeps.
+"""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import pandas as pd
+from numpy.typing import NDArray
 
 from volcore._core import black
 from volcore.arrays import Floats
@@ -12,6 +16,7 @@ from volcore.errors import InputError
 
 DAYS_PER_YEAR = 365
 
+_PANDAS = pd.Series, pd.DataFrame
 _REASONS = (  # in the order of the core's PriceFault
     "",
     "a term is missing or not positive",
@@ -24,56 +29,42 @@ _REASONS = (  # in the order of the core's PriceFault
 class ImpliedVolatility:
     """`value` is NaN where a price has no implied volatility, and `reasons` says why."""
 
-    value: Floats
+    value: Any
     faults: NDArray[np.uint8]
 
     @property
-    def reasons(self) -> NDArray[np.object_]:
-        return np.array(_REASONS, dtype=object)[self.faults]
+    def reasons(self) -> Any:
+        return _labelled(np.array(_REASONS, dtype=object)[self.faults], self.value)
 
 
-def black_price(
-    volatility: ArrayLike,
-    forward: ArrayLike,
-    strike: ArrayLike,
-    years: ArrayLike,
-    is_call: ArrayLike = True,
-) -> Floats:
-    shape, columns = _flattened(volatility, forward, strike, years, is_call=is_call)
-    prices = np.empty(shape)
-    black.price(*columns, out=prices.reshape(-1))  # type: ignore[misc]
-    return prices
+def black_price(volatility: Any, forward: Any, strike: Any, years: Any, is_call: Any = True) -> Any:
+    terms = _Terms(volatility, forward, strike, years, is_call=is_call)
+    prices = np.empty(terms.size)
+    black.price(*terms.columns, out=prices)  # type: ignore[misc]
+    return terms.shaped(prices)
 
 
-def black_delta(
-    volatility: ArrayLike,
-    forward: ArrayLike,
-    strike: ArrayLike,
-    years: ArrayLike,
-    is_call: ArrayLike = True,
-) -> Floats:
+def black_delta(volatility: Any, forward: Any, strike: Any, years: Any, is_call: Any = True) -> Any:
     """The change in price per unit of the forward."""
     from scipy.special import ndtr
 
-    shape, (volatility, forward, strike, years, is_call) = _flattened(
-        volatility, forward, strike, years, is_call=is_call
-    )
-    side, total = np.where(is_call, 1, -1), volatility * np.sqrt(years)
-    return (side * ndtr(side * (np.log(forward / strike) / total + total / 2))).reshape(shape)
+    terms = _Terms(volatility, forward, strike, years, is_call=is_call)
+    volatility, forward, strike, years, is_call = terms.columns
+    with np.errstate(invalid="ignore", divide="ignore"):
+        total = np.where(volatility >= 0, volatility, np.nan) * np.sqrt(years)
+        distance = (np.log(forward) - np.log(strike)) / total + total / 2
+    side = np.where(is_call, 1, -1)
+    return terms.shaped(side * ndtr(side * distance))
 
 
 def implied_volatility(
-    price: ArrayLike,
-    forward: ArrayLike,
-    strike: ArrayLike,
-    years: ArrayLike,
-    is_call: ArrayLike = True,
+    price: Any, forward: Any, strike: Any, years: Any, is_call: Any = True
 ) -> ImpliedVolatility:
     """The volatility at which `black_price` gives `price`. One bad quote affects no other."""
-    shape, columns = _flattened(price, forward, strike, years, is_call=is_call)
-    value, faults = np.empty(shape), np.empty(shape, np.uint8)
-    black.implied_volatility(*columns, out=value.reshape(-1), faults=faults.reshape(-1))  # type: ignore[misc]
-    return ImpliedVolatility(value, faults)
+    terms = _Terms(price, forward, strike, years, is_call=is_call)
+    value, faults = np.empty(terms.size), np.empty(terms.size, np.uint8)
+    black.implied_volatility(*terms.columns, out=value, faults=faults)  # type: ignore[misc]
+    return ImpliedVolatility(terms.shaped(value), faults.reshape(terms.shape))
 
 
 def parity_forward(call: Floats, put: Floats, strike: Floats) -> Floats:
@@ -81,11 +72,32 @@ def parity_forward(call: Floats, put: Floats, strike: Floats) -> Floats:
     return strike + call - put
 
 
-def _flattened(*numbers: ArrayLike, is_call: ArrayLike) -> tuple[tuple[int, ...], list[Any]]:
-    if np.asarray(is_call).dtype != bool:
-        raise InputError("is_call must be True or False, or an array of them.")
-    try:
-        arrays = np.broadcast_arrays(*(np.asarray(each, float) for each in numbers), is_call)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Expected numbers in arrays of one shape: {error}") from error
-    return arrays[0].shape, [array.ravel() for array in arrays]
+class _Terms:
+    """A formula's arguments as flat columns of one length, and the way back to their shape."""
+
+    def __init__(self, *numbers: Any, is_call: Any) -> None:
+        if np.asarray(is_call).dtype != bool:
+            raise InputError("is_call must be True or False, or an array of them.")
+        frames = [each for each in (*numbers, is_call) if isinstance(each, _PANDAS)]
+        if any(not _same_labels(frames[0], other) for other in frames[1:]):
+            raise InputError("The pandas arguments have different labels. Align them first.")
+        try:
+            arrays = np.broadcast_arrays(*(np.asarray(each, float) for each in numbers), is_call)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Expected numbers in arrays of one shape: {error}") from error
+        self.shape, self.size = arrays[0].shape, arrays[0].size
+        self.columns: list[Any] = [array.ravel() for array in arrays]
+        self._labels = frames[0] if frames else None
+
+    def shaped(self, values: Floats) -> Any:
+        return _labelled(values.reshape(self.shape), self._labels)
+
+
+def _same_labels(first: Any, second: Any) -> bool:
+    pairs = zip(first.axes, second.axes, strict=False)
+    return first.ndim == second.ndim and all(one.equals(other) for one, other in pairs)
+
+
+def _labelled(values: Any, like: Any) -> Any:
+    fits = isinstance(like, _PANDAS) and like.shape == values.shape
+    return type(like)(values, *like.axes) if fits else values

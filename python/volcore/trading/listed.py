@@ -7,12 +7,12 @@ from volcore.arrays import Dates, Flags, Floats, Integers
 from volcore.errors import InputError
 from volcore.trading.black import DAYS_PER_YEAR, implied_volatility, parity_forward
 from volcore.trading.quotes import Quotes
-from volcore.trading.straddles import Status, Straddles, hedge_gain
+from volcore.trading.straddles import Status, Straddles, before_holes, hedge_gain
 
 _NEAR = 0.01  # most days have a straddle this close to the money, and the rest are searched in full
 SPLIT = np.log(1.4)  # just under the smallest usual split, three for two
 _DIVIDENDS = 0.03  # more than interest can lift a near forward above the spot
-_LONGEST_HOLIDAY = np.timedelta64(12, "D")  # a longer step between dates is a hole in the data
+_BORROWING = 0.05  # more than dividends and borrowing fees keep it below the spot for long
 _LASTING = 20  # days over which a gap between forward and spot is no mere bad quote
 
 
@@ -51,7 +51,7 @@ def listed_straddles(quotes: Quotes, prices: pd.Series | None, adjusted: Dates) 
         Status.NO_STRADDLE: np.isnan(entry),
         Status.OPEN: np.isnan(exit_),
         Status.SETTLED: closed["settled"].to_numpy(),
-        Status.LATE: (held > 1) | (np.diff(dates, append=dates[-1]) > _LONGEST_HOLIDAY),
+        Status.LATE: (held > 1) | before_holes(dates),
         Status.UNQUOTED: unquoted & (usual > 0),
     }
     contract = opened["contract"]
@@ -178,13 +178,17 @@ def _check_scale(
     basis = pd.Series(np.log(np.maximum(forward[quoted] / spot[quoted], 1e-9)))
     lasting = basis.rolling(min(_LASTING, len(basis)), center=True).median().to_numpy()
     wrong = (np.abs(lasting) > SPLIT) | ((lasting > _DIVIDENDS) & from_prices[quoted])
+    given = from_prices[quoted]
+    if given.any() and basis[given].median() < -_BORROWING:
+        wrong |= given & (basis.to_numpy() < -_BORROWING)
     if wrong.any():
         row = quoted[wrong.argmax()]
         raise InputError(
             f"On {dates[row]} the underlying is {spot[row]:.6g}, but the nearest strike is "
             f"{strike[row]:.6g} and its options imply {forward[row]:.6g}. The underlying looks "
-            "adjusted for splits or dividends, and strikes are not. Give it as it traded: in the "
-            "chain, or from a price file's unadjusted column with --column."
+            "like another security, or adjusted for splits or dividends, which strikes are not. "
+            "Give it as it traded: in the chain, or from a price file's unadjusted column with "
+            "--column."
         )
 
 

@@ -13,6 +13,7 @@ from volcore.arrays import Dates, Flags, Floats, Integers
 from volcore.trading.black import DAYS_PER_YEAR, black_delta, black_price
 
 MODELLED_LIFE = 30  # calendar days, as in a VIX-style index
+_LONGEST_HOLIDAY = np.timedelta64(12, "D")
 
 
 class Status(StrEnum):
@@ -85,6 +86,11 @@ class Straddles:
         )
 
 
+def before_holes(dates: Dates) -> Flags:
+    """The rows after which the data has a gap too long for a holiday."""
+    return np.diff(dates, append=dates[-1]) > _LONGEST_HOLIDAY
+
+
 def hedge_gain(
     implied: Floats, forward: Floats, strike: Floats, years: Floats, spot_return: Floats
 ) -> Floats:
@@ -102,6 +108,7 @@ def modelled_straddles(spot: pd.Series, implied: pd.Series) -> Straddles:
     left = years - elapsed / DAYS_PER_YEAR
     legs = np.array([[True], [False]])
     status = np.where(left > 0, Status.MODELLED, Status.NO_STRADDLE).astype(object)
+    status[(left > 0) & before_holes(dates)] = Status.LATE.value
     status[-1] = Status.OPEN.value
     return Straddles(
         dates=dates,

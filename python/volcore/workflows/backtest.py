@@ -1,6 +1,6 @@
 """Straddle trading by the study's protocol, on listed or modelled option prices."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ class Backtest(Result):
     """`trades` is the ledger, and `returns` its net column as day × strategy.
 
     `returns` and `scores` leave out the days on which no strategy could have closed a trade.
-    A trained strategy's return is NaN on its in-sample days.
+    A rule's return is NaN before its first call and after its last.
     `quantising` sets the quantised models against the continuous ones, and is empty without both.
     """
 
@@ -104,7 +104,7 @@ def backtest(
     round_trip: bool = False,
     delay: int = 0,
     hedge: bool = False,
-    skip_dates: Iterable[Any] = (),
+    skip_dates: Any = (),
     window: int = 21,
     block: int | None = None,
     jobs: Jobs = None,
@@ -134,14 +134,16 @@ def backtest(
         ledger.loc[run.in_sample(name)[: len(ledger)], "status"] = Status.IN_SAMPLE.value
     trades = pd.concat(ledgers, names=["strategy"]).reset_index()
     returns = pd.DataFrame(
-        {name: own["net"].mask(own["status"] == Status.IN_SAMPLE) for name, own in ledgers.items()}
+        {name: own["net"].where(run.covered(name)[: len(own)]) for name, own in ledgers.items()}
     )
     returns = returns[market.straddles.closed[run.origins[delay:]]]
     if returns.empty:
         raise InputError("No trade could be closed: no straddle of the test days is quoted twice.")
     for name in returns.columns[returns.isna().all()]:
+        until, (first, last) = training_end(table[name]), returns.index[[0, -1]]
+        need = f" It was trained on data to {until}, and needs 60 prices." if until else ""
         raise InputError(
-            f"{name} was trained on data to {training_end(table[name])}, and no test day is later."
+            f"{name} makes no call on the test days, {first:%Y-%m-%d} to {last:%Y-%m-%d}.{need}"
         )
 
     per_year = market.history.periods_per_year

@@ -1,5 +1,6 @@
 """What the study's protocol runs on: a volatility to forecast and, for money, a straddle a day."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,7 +16,7 @@ from volcore.data.history import History
 from volcore.data.markets import MARKETS, load_implied
 from volcore.data.panel import Panel
 from volcore.data.read import read_prices
-from volcore.errors import InputError
+from volcore.errors import DataWarning, InputError
 from volcore.models.target import Target
 from volcore.trading.listed import SPLIT, listed_straddles
 from volcore.trading.quotes import Quotes
@@ -46,7 +47,7 @@ def unpriced_market(panel: Panel, window: int) -> Market:
 
 
 def priced_market(
-    data: Any, options: Any, implied: Any, signal: str, window: int, skip_dates: Iterable[Any]
+    data: Any, options: Any, implied: Any, signal: str, window: int, skip_dates: Any
 ) -> Market:
     """Straddles from a chain, or modelled from implied volatility and the prices in `data`."""
     if signal not in SIGNALS:
@@ -54,7 +55,8 @@ def priced_market(
     if options is not None and implied is not None:
         raise InputError("Give --options or --implied, not both.")
     column = traded_close(data) if options is not None and isinstance(data, pd.DataFrame) else None
-    panel = None if data is None else _one_series(as_panel(data, column=column))
+    chain = options if options is None or isinstance(options, Chain) else read_chain(options)
+    panel = None if data is None else _one_series(as_panel(data, column=column), chain)
     if panel is not None and panel.kind != "prices":
         raise InputError(
             f"{panel.names[0]} holds {panel.kind}, and a straddle needs the underlying's prices. "
@@ -63,13 +65,12 @@ def priced_market(
     prices = None if panel is None else panel.main.iloc[:, 0].dropna()
     adjusted = _as_days(skip_dates)
 
-    if options is None:
+    if chain is None:
         index = _implied_index(implied, panel)
         assert panel is not None
         name, per_year, counts = panel.names[0], panel.periods_per_year, {}
         straddles = _modelled(prices, index).skipping(adjusted)
     else:
-        chain = options if isinstance(options, Chain) else read_chain(options)
         quotes = Quotes.of(chain.quotes, prices)
         straddles = listed_straddles(quotes, prices, adjusted)
         name, counts = (
@@ -77,6 +78,10 @@ def priced_market(
             {"quotes": len(chain.quotes), "rejected": quotes.count_rejected()},
         )
         per_year = chain.periods_per_year or periods_per_year(quotes.dates.astype("datetime64[s]"))
+
+    if len(outside := adjusted[(adjusted < straddles.dates[0]) | (adjusted > straddles.dates[-1])]):
+        message = f"Dates to skip lie outside the data: {', '.join(map(str, outside))}."
+        warnings.warn(message, DataWarning, stacklevel=3)
 
     if signal == "implied":
         values = pd.Series(straddles.implied).ffill()
@@ -95,7 +100,9 @@ def priced_market(
     )
 
 
-def _one_series(panel: Panel) -> Panel:
+def _one_series(panel: Panel, chain: Chain | None = None) -> Panel:
+    if chain is not None and chain.name in panel.names:
+        return replace(panel, fields={k: frame[[chain.name]] for k, frame in panel.fields.items()})
     if len(panel.names) != 1:
         raise InputError(
             f"The study takes one series, and there are {len(panel.names)}. "
@@ -104,7 +111,9 @@ def _one_series(panel: Panel) -> Panel:
     return panel
 
 
-def _as_days(dates: Iterable[Any]) -> Dates:
+def _as_days(dates: Any) -> Dates:
+    if not isinstance(dates, Iterable):
+        dates = [] if dates is None else [dates]
     given = dates.split(",") if isinstance(dates, str) else [str(date)[:10] for date in dates]
     days = pd.to_datetime(given, format="%Y-%m-%d", errors="coerce")
     if days.hasnans:

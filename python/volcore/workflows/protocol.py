@@ -15,6 +15,7 @@ from volcore.evaluation.table import FALLBACK, IN_SAMPLE, OK, Block, forecast_ta
 from volcore.evaluation.tasks import Jobs
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
+from volcore.report.document import span
 from volcore.trading.selection import Payoff
 from volcore.trading.strategies import Record, choose
 from volcore.workflows.market import Market
@@ -53,6 +54,13 @@ class Run:
         """The origins on which a trained strategy makes no call, having seen what followed."""
         until, dates = training_end(self.strategies.get(name)), self.market.history.dates
         return dates[self.origins] < (until or dates[0])
+
+    def covered(self, name: str) -> Flags:
+        """The origins that a strategy is scored on: for a rule, its first call to its last."""
+        called = ~np.isnan(self.records[name].forecasts)
+        if not isinstance(self.strategies.get(name), Rules):
+            return np.ones_like(called)
+        return np.maximum.accumulate(called) & np.maximum.accumulate(called[::-1])[::-1]
 
     def settings(self) -> dict[str, Any]:
         history, design = self.market.history, self.design
@@ -113,7 +121,7 @@ def run_protocol(
     table: Mapping[str, Strategy] = STRATEGIES,
     delay: int = 0,
 ) -> Run:
-    """All strategies get the same test days. Fixed rules alone start as soon as they all can."""
+    """All strategies get the same test days. Fixed rules alone start once they warm up."""
     history, target, spans = market.history, market.target, design.spans
     strategies, notes = resolve(names, market, table)
     entries = {part: table[part] for parts in strategies.values() for part in parts}
@@ -125,7 +133,8 @@ def run_protocol(
     if chosen or (market.straddles and market.straddles.modelled):
         first = spans.first_test_origin(history, target)
     else:
-        first = max(int(np.isnan(call).argmin()) for call in fixed.values())
+        starts = [int(np.isnan(call).argmin()) for call in fixed.values()]
+        first = max(start for start in starts if start <= min(starts) + target.window)
     _require_days(market, design, first + delay + 2)
     origins = np.arange(first, len(history))
     records = {name: Record(call[first:]) for name, call in fixed.items()}
@@ -152,7 +161,7 @@ def _require_days(market: Market, design: Design, rows: int) -> None:
         return
     extra = history.kind == "returns"  # the price before the first return
     shortage = (
-        f"{history.name} has {len(history) + extra:,} days, and the protocol needs {rows + extra:,}"
+        f"{history.name} has {span(len(history) + extra)}, and the protocol needs {rows + extra:,}"
     )
     if rows < design.train + design.validation:
         raise InputError(f"{shortage}.")

@@ -59,11 +59,9 @@ class Result(ABC):
     def save(self, folder: str | Path, **extra: Any) -> None:
         """Write `summary.json` (with any `extra` entries), the CSV tables and `report.html`."""
         with staged(Path(folder)) as scratch:
-            files = {f"{name}.csv": table for name, table in self.tables().items()}
-            for name, table in files.items():
-                write_csv(table, scratch / name)
-            summary = self.to_json(**extra, files=list(files))
-            (scratch / "summary.json").write_text(summary + "\n", encoding="utf-8")
+            for name, table in self.tables().items():
+                write_csv(table, scratch / f"{name}.csv")
+            (scratch / "summary.json").write_text(self.to_json(**extra) + "\n", encoding="utf-8")
             (scratch / "report.html").write_text(render_page(self.document()), encoding="utf-8")
 
     def __repr__(self) -> str:

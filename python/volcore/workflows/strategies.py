@@ -30,6 +30,7 @@ from volcore.workflows.market import Market
 
 # The Laplacian prior shrinks every weight, so the study's cuts would leave none.
 _LAPLACE_CUTS, _LAPLACE_GAMMAS = (400,), (2, 10)
+_LARGEST_USUAL_MOVE = 0.15  # of a volatility, in a day
 
 
 @dataclass(frozen=True)
@@ -238,9 +239,23 @@ def _supplied_calls(model: str, rows: pd.DataFrame, market: Market) -> Floats:
     if targets[0] == "forward":
         return _less_implied(by_horizon.to_numpy(), by_horizon.columns.to_numpy(), market)
     values = by_horizon.reindex(columns=[1])[1]
-    if targets[0] == "change" and values.min() > 0 and values.nunique() > 20:
+    if targets[0] == "rolling":
+        return _changes_from_levels(model, values.to_numpy(), market)
+    if values.min() > 0 and values.nunique() > 20:
         raise InputError(
             f"Every forecast of {model} is positive, as levels are and changes are not. Add a "
-            "`target` column that says rolling or forward."
+            "`target` column that says rolling or forward, or take 0.5 off a probability."
         )
-    return values.to_numpy() - (market.target.current(history) if targets[0] == "rolling" else 0)
+    return values.to_numpy()
+
+
+def _changes_from_levels(model: str, levels: Floats, market: Market) -> Floats:
+    today = market.target.current(market.history)
+    changes = market.target.from_rolling(levels[:, None], today)[:, 0]
+    if (gap := pd.Series(changes).div(today).abs().median()) > _LARGEST_USUAL_MOVE:
+        other = "historical" if market.history.kind == "volatility" else "implied"
+        raise InputError(
+            f"The forecasts of {model} are typically {gap:.0%} away from the signal's own value, "
+            f"so they seem to be of another volatility. Try --signal {other}, or give changes."
+        )
+    return changes

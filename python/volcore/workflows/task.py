@@ -114,8 +114,8 @@ def require_any(results: Sequence[object], failures: Mapping[str, str]) -> None:
 
 def checked_horizons(horizons: int | Iterable[int]) -> tuple[int, ...]:
     days = list(horizons) if isinstance(horizons, Iterable) else [horizons]
-    if not all(isinstance(day, Integral) and day <= MAX_HORIZON for day in days):
-        raise InputError(f"Horizons must be whole numbers up to {MAX_HORIZON:,}, not {horizons}.")
+    for bad in (day for day in days if not isinstance(day, Integral) or day > MAX_HORIZON):
+        raise InputError(f"Horizons must be whole numbers up to {MAX_HORIZON:,}, not {bad}.")
     return tuple(sorted(set(map(int, days))))
 
 
