@@ -117,3 +117,9 @@ def test_a_stray_cell_at_the_far_corner_of_a_sheet(tmp_path):
     book.save(file := tmp_path / "book.xlsx")
     with pytest.raises(InputError, match="cells in a sheet"):
         volcore.read_prices(file)
+
+
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(DataWarning, match="Stale") as caught:
+        volcore.measure_volatility(CLOSE.clip(upper=CLOSE.quantile(0.2)))
+    assert {warning.filename for warning in caught} == {__file__}

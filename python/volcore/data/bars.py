@@ -1,6 +1,5 @@
 """Open, high, low and close: finding them, and the rules that bind them."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,9 +9,10 @@ import pandas as pd
 from volcore.arrays import Flags, Floats
 from volcore.data.labels import as_columns, in_time_order
 from volcore.data.panel import BAR_PRICES, Panel
+from volcore.data.reading import warn
 from volcore.data.roles import ALIASES
 from volcore.data.tables import match_columns
-from volcore.errors import DataWarning, InputError
+from volcore.errors import InputError
 
 _ROUNDING = 1e-6
 
@@ -52,8 +52,7 @@ def bar_prices(bars: Any, needed: Sequence[str]) -> tuple[Any, dict[str, Floats]
     if fault:
         row = bad.any(axis=1).argmax()
         place = labels.index[row] if isinstance(labels, pd.Series | pd.DataFrame) else f"row {row}"
-        message = f"Impossible bars give NaN: {bad.sum():,}, first {fault} at {place}."
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn(f"Impossible bars give NaN: {bad.sum():,}, first {fault} at {place}.")
     factor = np.where(bad, np.nan, 1.0)
     if adjusted is not None and "close" in prices:
         factor = factor * adjusted / prices["close"]

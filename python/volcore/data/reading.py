@@ -1,5 +1,6 @@
 """The record of how data was understood, so that nothing is decided silently."""
 
+import inspect
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -43,7 +44,15 @@ class Reading:
 
     def warn(self) -> None:
         for message in self.warnings():
-            warnings.warn(message, DataWarning, stacklevel=3)
+            warn(message)
+
+
+def warn(message: str) -> None:
+    """Give a DataWarning at the line that called into volcore, however far up that is."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "volcore":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DataWarning, stacklevel=level)
 
 
 def listed(items: Sequence[str], separator: str = ", ", shown: int = _SHOWN) -> str:
