@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import volcore
 from price_files import CLOSE, assert_holds, bars, continental, lines, read, write
 from simulate import prices
+from volcore.data.tables.grid import Grid
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -216,3 +217,10 @@ def test_panels_round_trip(
     assert set(panel.names) == set(series)
     for name, own in series.items():
         assert_holds(panel, own["Close"], name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_footers_and_encodings_are_not_read_row_by_row(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(Grid, "fetch", None)
+    text = f"Société Générale\n{CLEAN}\nRows,60\n© Données, à titre indicatif\n"
+    assert_holds(read(tmp_path, text.encode(encoding)))

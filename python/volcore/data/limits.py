@@ -17,7 +17,7 @@ class Limit:
 
 FILES = Limit(50_000, "files")
 FILE_BYTES = Limit(16 * 10**9, "bytes in a file")
-UNPACKED_BYTES = Limit(4 * 10**9, "bytes unpacked or on standard input")
+UNPACKED_BYTES = Limit(4 * 10**9, "bytes unpacked, on standard input or not in UTF-8")
 EXPANSION = Limit(200, "unpacked bytes per packed byte")  # real tables pack about 4 to 1
 ROWS = Limit(100_000_000, "rows")
 LINE = Limit(4_000_000, "characters in a line")

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from volcore.data import limits
+from volcore.data.tables.dates import is_date, may_count_date
 from volcore.data.tables.grid import Grid, Row, date_columns, first_rows
-from volcore.data.tables.numbers import BLANKS, are_plain
+from volcore.data.tables.numbers import BLANKS, are_plain, is_number
 from volcore.data.tables.sources import Source
 from volcore.data.tables.table import Spelling
 from volcore.errors import InputError
@@ -21,18 +22,19 @@ from volcore.errors import InputError
 _SEPARATORS = "\t;|, "  # the first wins a tie
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251", "gb18030"]
 _HEAD_BYTES = 1 << 20
+_FOOTER_BYTES = 1 << 14
 _BLOCK_BYTES = 1 << 22  # Arrow needs a whole row in one block
 _NON_ASCII = bytes(range(128, 256))
 
 
 class TextTable(Grid):
     def __init__(self, source: Source, spelling: Spelling) -> None:
-        self.source = source
         head = source.head(_HEAD_BYTES)
         if not head.strip():
             raise InputError("The file is empty.")
         limits.ROWS.check(source.size * max(map(head.count, b"\r\n")) // len(head))
-        self.encoding = _encoding(head)
+        encoding = _encoding(head)
+        self.source = source if encoding == "utf_8" else source.in_utf8(encoding)
         self.separator = max(_SEPARATORS, key=lambda mark: self._merit(mark, spelling))
         super().__init__(spelling)
         if self.separator == " " and self.above and self.width > self.row_length:
@@ -42,9 +44,8 @@ class TextTable(Grid):
         return self._split(self.separator)
 
     def fetch(self, text: Sequence[int], numbers: Sequence[int]) -> dict[int, pa.ChunkedArray]:
-        """By Arrow if the file is UTF-8, with rows of one length and no surprise in a column."""
-        suits_arrow = self.encoding == "utf_8" and self.separator != " "
-        if suits_arrow and max([*text, *numbers]) < self.row_length <= self.width:
+        """By Arrow if the rows are of one length, with no surprise in a column."""
+        if self.separator != " " and max([*text, *numbers]) < self.row_length <= self.width:
             with suppress(pa.ArrowInvalid):
                 return self._fetch_regular(text, numbers)
         return super().fetch(text, numbers)
@@ -59,7 +60,7 @@ class TextTable(Grid):
         types |= {f"{at}": pa.dictionary(pa.int32(), pa.string()) for at in text}
         with self.source.open_native() as stream:
             table = pyarrow.csv.read_csv(
-                stream,
+                stream.get_stream(0, self.source.size - self._footer_bytes()),
                 pyarrow.csv.ReadOptions(
                     skip_rows=self.start,
                     column_names=[f"{at}" for at in range(self.row_length)],
@@ -72,6 +73,19 @@ class TextTable(Grid):
             )
         return dict(zip(map(int, types), table.columns, strict=True))
 
+    def _footer_bytes(self) -> int:
+        """The size of the last lines that have neither a date nor the shape of a row of numbers."""
+        size = 0
+        for line in reversed(self.source.tail(_FOOTER_BYTES).splitlines(keepends=True)[1:]):
+            text = line.decode(errors="replace")
+            cells = [cell.strip() for cell in next(csv.reader([text], delimiter=self.separator))]
+            date_format = self.spelling.date_format
+            is_dated = any(may_count_date(cell) or is_date(cell, date_format) for cell in cells)
+            if is_dated or (len(cells) == self.row_length and any(map(is_number, cells))):
+                break
+            size += len(line)
+        return size
+
     def _merit(self, separator: str, spelling: Spelling) -> float:
         """How many of the first rows have a date in one place, if split at `separator`."""
         try:
@@ -81,7 +95,7 @@ class TextTable(Grid):
             return 0.5  # if no other separator finds a date, this error is the one to show
 
     def _split(self, separator: str) -> Iterator[Row]:
-        with io.TextIOWrapper(self.source.open(), self.encoding, "replace") as stream:
+        with io.TextIOWrapper(self.source.open(), "utf_8", "replace") as stream:
             lines = _lines(stream)
             if separator == " ":
                 lines = (" ".join(line.split()) for line in lines)

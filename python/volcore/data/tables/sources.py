@@ -1,5 +1,6 @@
 """Paths, folders, standard input and archives as bytes."""
 
+import codecs
 import gzip
 import io
 import os
@@ -46,6 +47,15 @@ class Source:
     def head(self, size: int) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def tail(self, size: int) -> bytes:
+        with self.open() as stream:
+            stream.seek(max(self.size - size, 0))
+            return stream.read()
+
+    def in_utf8(self, encoding: str) -> "Source":
+        with self.open() as stream:
+            return Source(_drain(codecs.EncodedFile(stream, "utf_8", encoding, "replace")))
 
     @property
     def size(self) -> int:
