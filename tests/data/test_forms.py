@@ -50,6 +50,14 @@ TEXTS = {
     "milliseconds": lines("timestamp,close", lambda d, c: f"{d.timestamp() * 1000:.0f},{c}"),
     "null rows": CLEAN + "2021-05-24,null,null,null,null\n2021-05-25,.,#N/A,,-\n",
     "a long blank start": CLOSE.reindex(pd.bdate_range("2020", CLOSE.index[-1])).to_csv(),
+    "dates in parts": lines("Jahr;Monat;Tag;SPX", "{d.year};{d.month};{d.day};{c}"),
+    "parts beside the date": lines("Date,Year,Month,SPX", "{d:%F},{d.year},{d.month},{c}"),
+    "a named row count": CLOSE.rename("SPX").reset_index().to_csv(index_label="No"),
+    "changes beside the series": lines("Date,SPX,Change %", "{d:%F},{c},-0.5%"),
+    "R's row names": lines('"Open" "Close"', '"{d:%F}" 1 {c}'),
+    "R's row numbers": lines('"Date","Close"', '"7",{d:%F},{c}'),
+    "spaces under a title": lines("Title: The S&P 500\n\nDATE  VALUE", "{d:%F}  {c}"),
+    "Korean": lines("날짜,종가,거래량", "{d:%F},{c},7"),
     "decoys": lines("Date,Prev Close,Last Price,Close Price,Bid", "{d:%Y-%m-%d},1,2,{c},3"),
 }
 
@@ -224,3 +232,8 @@ def test_footers_and_encodings_are_not_read_row_by_row(tmp_path, monkeypatch, en
     monkeypatch.setattr(Grid, "fetch", None)
     text = f"Société Générale\n{CLEAN}\nRows,60\n© Données, à titre indicatif\n"
     assert_holds(read(tmp_path, text.encode(encoding)))
+
+
+def test_rows_of_metadata_do_not_name_the_series(tmp_path):
+    text = lines(",DAX,DAX_FLAGS\nunit,Points,\nlast update,2022-01-04 15:59:01,", "{d:%F},{c},")
+    assert read(tmp_path, text).names == ["DAX"]

@@ -123,3 +123,16 @@ def test_a_warning_points_at_the_callers_line():
     with pytest.warns(DataWarning, match="Stale") as caught:
         volcore.measure_volatility(CLOSE.clip(upper=CLOSE.quantile(0.2)))
     assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_a_column_named_price_among_other_series(tmp_path):
+    text = pd.DataFrame({"Gold": 2 * CLOSE, "Price": CLOSE, "Oil": CLOSE / 2}).to_csv()
+    with pytest.raises(InputError, match=r"--column 'Price'.*--series"):
+        read(tmp_path, text)
+    assert_holds(read(tmp_path, text, column="Price"))
+    assert read(tmp_path, text, series=["Gold", "Price"]).names == ["Gold", "Price"]
+
+
+def test_an_unused_adjustment_is_mentioned(tmp_path):
+    with pytest.warns(DataWarning, match="may be unadjusted.*adj_factor"):
+        assert_holds(read(tmp_path, lines("date,close,adj_factor", "{d:%F},{c},1.5")))

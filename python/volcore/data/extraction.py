@@ -10,7 +10,7 @@ from volcore.data.layout import Group, Layout, find_layout
 from volcore.data.panel import BAR_PRICES
 from volcore.data.reading import Reading, listed
 from volcore.data.records import Batch, Heading, Record
-from volcore.data.roles import CRSP_PRICES, ORDINARY_SEGMENTS
+from volcore.data.roles import ADJUSTMENT, CRSP_PRICES, ORDINARY_SEGMENTS
 from volcore.data.settings import Settings
 from volcore.data.tables import Columns, Table, plain
 from volcore.data.tables.dates import parse_clock
@@ -34,6 +34,12 @@ def read_batches(
         dict.fromkeys(layout.header[at] for at in sorted(unused) if layout.header[at])
     ):
         log.note(f"Columns not used: {listed(names, shown=8)}.")
+    is_raw = not settings.column and all(group.role == "close" for group in layout.groups)
+    if is_raw and (adjusting := list(filter(ADJUSTMENT.search, names))):
+        log.doubt(
+            "The close may be unadjusted (--column chooses another)",
+            f"{source} also has {listed(adjusting)}",
+        )
     if layout.is_wide and not settings.series:
         _refuse_unnamed_bars(layout, columns)
 

@@ -13,7 +13,9 @@ from volcore.data.roles import (
     CRSP_PRICES,
     GENERIC_NAMES,
     KIND_OF_ROLE,
+    NOT_SERIES,
     PRICE_ROLES,
+    VAGUE_PRICES,
 )
 from volcore.data.settings import Settings
 from volcore.data.tables import Table, look_up, match_columns, plain
@@ -53,6 +55,8 @@ def find_layout(table: Table, settings: Settings) -> Layout:
     dates = _date_columns(table, header)
     labels = _label_columns(table, header, dates)
     numeric = _number_columns(table, header, {*dates, *labels.values()})
+    if not settings.column:
+        numeric = {at: n for at, n in numeric.items() if _may_be_series(table, at, n)} or numeric
     is_long = bool({"id", "ticker", "name"} & set(labels))
 
     def group(name: str, role: str, fields: dict[str, int]) -> Group:
@@ -69,7 +73,7 @@ def find_layout(table: Table, settings: Settings) -> Layout:
     if settings.column and not groups:
         shown = _shown(list(dict.fromkeys(numeric.values())))
         raise InputError(f"No column of numbers is named {settings.column!r}. There are {shown}.")
-    if groups and (is_long or settings.column or not _are_tickers(list(numeric.values()))):
+    if groups and (is_long or settings.column or not _are_series([*numeric.values()], settings)):
         if "" in by_series and not (is_long or settings.kind or settings.column):
             _refuse_rival_values(groups[0], numeric)
         return Layout(header, groups, labels, is_wide=False)
@@ -95,10 +99,28 @@ def _number_columns(table: Table, header: list[str], taken: set[int]) -> Names:
     return named or numeric  # beside named columns, an unnamed one counts the rows
 
 
-def _are_tickers(names: list[str]) -> bool:
-    """Whether the few names with a role are tickers in a wide panel, such as NAV or LOW."""
+def _may_be_series(table: Table, at: int, name: str) -> bool:
+    """Not if it counts the rows, or has a name such as `Year` or `Change %`."""
+    cells = table.sample[at]
+    counts = ([str(start + row) for row in range(max(len(cells), 5))] for start in (0, 1))
+    is_other = look_up(name, NOT_SERIES) and not _TICKER.fullmatch(name)
+    return not is_other and cells not in counts
+
+
+def _are_series(names: list[str], settings: Settings) -> bool:
+    """Whether the few names with a role are series in a wide panel, such as NAV or LOW."""
     known = [name for name in names if _role(name)]
-    return 0 < 2 * len(known) < len(names) and all(map(_TICKER.fullmatch, known))
+    if not 0 < 2 * len(known) < len(names):
+        return False
+    if all(map(_TICKER.fullmatch, known)):
+        return True
+    is_vague = all(plain(name) in VAGUE_PRICES for name in known)
+    if is_vague and not settings.series:
+        raise InputError(
+            f"Cannot tell whether {known[0]!r} is the only series. If so, pass --column "
+            f"{known[0]!r}; if not, choose with --series from {_shown(names)}."
+        )
+    return is_vague
 
 
 def _date_columns(table: Table, header: list[str]) -> list[int]:

@@ -13,7 +13,14 @@ import pyarrow.csv
 
 from volcore.data import limits
 from volcore.data.tables.dates import is_date, may_count_date
-from volcore.data.tables.grid import Grid, Row, date_columns, first_rows
+from volcore.data.tables.grid import (
+    JOINED_DATE,
+    Grid,
+    Row,
+    date_columns,
+    first_rows,
+    with_joined_dates,
+)
 from volcore.data.tables.numbers import BLANKS, are_plain, is_number
 from volcore.data.tables.sources import Source
 from volcore.data.tables.table import Spelling
@@ -35,17 +42,19 @@ class TextTable(Grid):
         limits.ROWS.check(source.size * max(map(head.count, b"\r\n")) // len(head))
         encoding = _encoding(head)
         self.source = source if encoding == "utf_8" else source.in_utf8(encoding)
+        self.has_row_names = _has_row_names(self.source.head(_HEAD_BYTES))
         self.separator = max(_SEPARATORS, key=lambda mark: self._merit(mark, spelling))
         super().__init__(spelling)
         if self.separator == " " and self.above and self.width > self.row_length:
             raise InputError("Spaces separate both the columns and the words of their names.")
 
     def rows(self) -> Iterator[Row]:
-        return self._split(self.separator)
+        return with_joined_dates(self._split(self.separator))
 
     def fetch(self, text: Sequence[int], numbers: Sequence[int]) -> dict[int, pa.ChunkedArray]:
         """By Arrow if the rows are of one length, with no surprise in a column."""
-        if self.separator != " " and max([*text, *numbers]) < self.row_length <= self.width:
+        suits_arrow = self.separator != " " and all(JOINED_DATE not in row for row in self.above)
+        if suits_arrow and max([*text, *numbers]) < self.row_length <= self.width:
             with suppress(pa.ArrowInvalid):
                 return self._fetch_regular(text, numbers)
         return super().fetch(text, numbers)
@@ -89,7 +98,7 @@ class TextTable(Grid):
     def _merit(self, separator: str, spelling: Spelling) -> float:
         """How many of the first rows have a date in one place, if split at `separator`."""
         try:
-            rows = first_rows(self._split(separator))
+            rows = first_rows(with_joined_dates(self._split(separator)))
             return max(date_columns(rows, spelling.date_format).values(), default=0)
         except InputError:
             return 0.5  # if no other separator finds a date, this error is the one to show
@@ -105,6 +114,8 @@ class TextTable(Grid):
                 for row in reader:
                     if reader.line_num > line + 1 and any(map(_swallowed_rows, row)):
                         raise InputError(f"A quote on line {line + 1} is never closed.")
+                    if self.has_row_names and not line:
+                        row.insert(0, "")
                     # A cell with line breaks in a title must not shift the count of rows to skip.
                     yield from [row, *[[]] * (reader.line_num - line - 1)]
                     line = reader.line_num
@@ -116,6 +127,17 @@ def _lines(stream: IO[str]) -> Iterator[str]:
     while line := stream.readline(limits.LINE.most + 1):
         limits.LINE.check(len(line))
         yield line.lstrip("\ufeff")
+
+
+def _has_row_names(head: bytes) -> bool:
+    """R's `write.table` starts each row with a quoted name, for which the header has no cell."""
+    match = re.match(
+        rb'("[^"\n]+"(?:[,;\t ]"[^"\n]+")*)\r?\n"[^"\n]+"([,;\t ])([^\r\n]*\d)\r?\n', head
+    )
+    if not match:
+        return False
+    cells = re.sub(rb'"[^"]*"', b"", match[3]).split(match[2])
+    return len(cells) == match[1].count(b'"') // 2
 
 
 def _swallowed_rows(cell: str) -> bool:

@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
 
 from volcore.data import limits
+from volcore.data.tables.aliases import alias_table, match_columns, plain
 from volcore.data.tables.dates import is_date, may_count_date
 from volcore.data.tables.numbers import BLANKS, is_number
 from volcore.data.tables.table import Spelling, Table
@@ -15,10 +16,17 @@ from volcore.errors import InputError
 
 Row = list[str]
 
+JOINED_DATE = "Date (from its parts)"
+_DATE_PARTS = alias_table(
+    year="year yyyy jahr année año anno ano jaar rok год 年",
+    month="month mm monat mois mes mese maand miesiąc месяц 月",
+    day="day dd tag jour día giorno dag dzień день 日",
+)
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _LEAST_SAMPLE_ROWS = 12
 _DATED_ROWS_JUDGED = 10
+_EDGE_COLUMNS = 30
 _BATCH_CELLS = 500_000
 
 
@@ -40,6 +48,8 @@ class Grid(Table):
         body = [row for row in rows[self.start :] if self._is_dated(row, spelling)]
         self.row_length = Counter(map(len, body)).most_common(1)[0][0]
         header_length = max(map(len, above), default=0)
+        if self.separator == " " and above and len(above[-1]) == self.row_length:
+            header_length = self.row_length  # the words of a title are no columns
         self.width = header_length if header_length > 1 else self.row_length
         # Some vendors leave the last column unnamed. With commas it may be half of a number.
         if self.separator != "," and above and above[-1][0].lower().startswith("dat"):
@@ -93,6 +103,27 @@ class Grid(Table):
         )
 
 
+def with_joined_dates(rows: Iterator[Row]) -> Iterator[Row]:
+    """The rows, after a column of dates if the header has only a year, a month and maybe a day."""
+    for header in islice(rows, _SAMPLE_ROWS):
+        found = match_columns(header[:_EDGE_COLUMNS], _DATE_PARTS)
+        if {"year", "month"} <= found.keys():
+            break
+        yield header
+    else:
+        yield from rows
+        return
+    first = list(islice(rows, 1))
+    if any("date" in plain(name) for name in header) or any(map(is_date, chain(*first))):
+        yield from chain([header], first, rows)
+        return
+    parts = [found[part] for part in ("year", "month", "day") if part in found]
+    yield [JOINED_DATE, *("" if at in parts else name for at, name in enumerate(header))]
+    for row in chain(first, rows):
+        date = "-".join(row[at].strip().removesuffix(".0") for at in parts if at < len(row))
+        yield [date, *("" if at in parts else cell for at, cell in enumerate(row))]
+
+
 def first_rows(rows: Iterable[Row]) -> list[Row]:
     """Enough trimmed rows to reach past any preamble, but few of a very wide table."""
     sample, cells = [], 0
@@ -111,7 +142,7 @@ def date_columns(rows: Sequence[Row], date_format: str | None) -> Counter[int]:
     judged = 0
     for row in records:
         # Dates stand near an edge of even the widest table.
-        edges = [at for at in range(len(row)) if min(at, len(row) - at) < 30]
+        edges = [at for at in range(len(row)) if min(at, len(row) - at) < _EDGE_COLUMNS]
         spelt = [at for at in edges if is_date(row[at], date_format)]
         counted = [at for at in edges if at not in spelt and may_count_date(row[at])]
         scores.update(2 * spelt + counted)

@@ -87,8 +87,9 @@ class Table(ABC):
         filled = [at for at in numeric if self.sample[at]] or numeric
         rows = [row for row in self.above if 2 * sum(bool(row[at]) for at in filled) >= len(filled)]
 
-        def merit(row: list[str]) -> tuple[int, int]:
-            return sum(look_up(name, aliases) is not None for name in row), len(set(row) - {""})
+        def merit(row: list[str]) -> tuple[int, ...]:
+            known = sum(look_up(name, aliases) is not None for name in row)
+            return known, len({row[at] for at in numeric} - {""}), len(set(row) - {""})
 
         return max(reversed(rows), key=merit, default=[""] * len(self.sample))
 

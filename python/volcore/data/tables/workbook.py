@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from volcore.data import limits
-from volcore.data.tables.grid import Grid, NoTable, Row
+from volcore.data.tables.grid import Grid, NoTable, Row, with_joined_dates
 from volcore.data.tables.sources import Source
 from volcore.data.tables.table import Spelling
 from volcore.errors import InputError
@@ -25,7 +25,7 @@ class Sheet(Grid):
         super().__init__(spelling)
 
     def rows(self) -> Iterator[Row]:
-        return ([_text(cell) for cell in row] for row in self.cells)
+        return with_joined_dates([_text(cell) for cell in row] for row in self.cells)
 
 
 def open_sheet(source: Source, spelling: Spelling, name: str | None) -> Sheet:
