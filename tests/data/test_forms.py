@@ -230,10 +230,16 @@ def test_panels_round_trip(
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_footers_and_encodings_are_not_read_row_by_row(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr(Grid, "fetch", None)
-    text = f"Société Générale\n{CLEAN}\nRows,60\n© Données, à titre indicatif\n"
+    text = f"Société Générale\n{CLEAN}\nRows,60\nAs of,2021-05-22\n© Données, à titre indicatif\n"
     assert_holds(read(tmp_path, text.encode(encoding)))
 
 
 def test_rows_of_metadata_do_not_name_the_series(tmp_path):
     text = lines(",DAX,DAX_FLAGS\nunit,Points,\nlast update,2022-01-04 15:59:01,", "{d:%F},{c},")
     assert read(tmp_path, text).names == ["DAX"]
+
+
+def test_stray_text_is_not_read_row_by_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(Grid, "fetch", None)
+    with pytest.warns(volcore.DataWarning, match="'closed'"):
+        assert_holds(read(tmp_path, CLOSE.to_csv() + "2021-05-24,closed\n"))

@@ -34,7 +34,7 @@ def in_order(record: Record, log: Reading) -> tuple[Record, bool]:
     conflicts = repeats & (record.values[1:] != record.values[:-1])
     if conflicts.sum() > is_intraday * _CLOCK_CHANGE_SHARE * len(record):
         at = conflicts.argmax()
-        hint = " Several series need a ticker column." if conflicts.mean() > 0.3 else ""
+        hint = " Several series need a column named Ticker." if conflicts.mean() > 0.3 else ""
         raise InputError(
             f"{record.day(at)} appears more than once, with different values: "
             f"{record.values[at]:g} in row {record.rows[at]} "

@@ -86,7 +86,7 @@ def _data_rows(
     times = columns[date]
     keep = ~np.isnat(times)
     if not keep.any():
-        raise InputError(f"No row has a date in {layout.title(date)}.")
+        raise InputError(f"No row has a date in {layout.title(date)}. Try --date-format.")
     if not keep.all():
         first, last = np.flatnonzero(keep)[[0, -1]]
         restarts = np.flatnonzero((times[first + 1 :] == times[first]) & ~keep[first:-1])

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from volcore.data import limits
-from volcore.data.tables.dates import is_date, may_count_date
+from volcore.data.tables.dates import is_date
 from volcore.data.tables.grid import (
     JOINED_DATE,
     Grid,
@@ -52,20 +52,21 @@ class TextTable(Grid):
         return with_joined_dates(self._split(self.separator))
 
     def fetch(self, text: Sequence[int], numbers: Sequence[int]) -> dict[int, pa.ChunkedArray]:
-        """By Arrow if the rows are of one length, with no surprise in a column."""
+        """By Arrow if the rows are of one length. Stray text makes it read numbers as text."""
         suits_arrow = self.separator != " " and all(JOINED_DATE not in row for row in self.above)
         if suits_arrow and max([*text, *numbers]) < self.row_length <= self.width:
-            with suppress(pa.ArrowInvalid):
-                return self._fetch_regular(text, numbers)
+            numeric = [at for at, content in enumerate(self.contents) if content == "number"]
+            cells = [cell for at in numeric for cell in self.sample[at]]
+            is_plain = self.spelling.decimal != "comma" and are_plain(cells, self.separator)
+            for kind in [pa.float64(), pa.string()] if is_plain else [pa.string()]:
+                with suppress(pa.ArrowInvalid):
+                    return self._fetch_regular(text, numbers, kind)
         return super().fetch(text, numbers)
 
     def _fetch_regular(
-        self, text: Sequence[int], numbers: Sequence[int]
+        self, text: Sequence[int], numbers: Sequence[int], kind: pa.DataType
     ) -> dict[int, pa.ChunkedArray]:
-        numeric = [at for at, content in enumerate(self.contents) if content == "number"]
-        cells = [cell for at in numeric for cell in self.sample[at]]
-        is_plain = self.spelling.decimal != "comma" and are_plain(cells, self.separator)
-        types = {f"{at}": pa.float64() if is_plain else pa.string() for at in numbers}
+        types = {f"{at}": kind for at in numbers}
         types |= {f"{at}": pa.dictionary(pa.int32(), pa.string()) for at in text}
         with self.source.open_native() as stream:
             table = pyarrow.csv.read_csv(
@@ -88,9 +89,8 @@ class TextTable(Grid):
         for line in reversed(self.source.tail(_FOOTER_BYTES).splitlines(keepends=True)[1:]):
             text = line.decode(errors="replace")
             cells = [cell.strip() for cell in next(csv.reader([text], delimiter=self.separator))]
-            date_format = self.spelling.date_format
-            is_dated = any(may_count_date(cell) or is_date(cell, date_format) for cell in cells)
-            if is_dated or (len(cells) == self.row_length and any(map(is_number, cells))):
+            is_full = len(cells) == self.row_length or any(map(is_date, cells))
+            if self._is_dated(cells, self.spelling) or (is_full and any(map(is_number, cells))):
                 break
             size += len(line)
         return size
