@@ -23,6 +23,7 @@ DATE_FORMATS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m/%d/%y", "%y-%m-%d"),
     *("%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%A, %B %d, %Y", "%Y年%m月%d日", "%Y%m%d 16:00:00"),
     *("%m/%d/%Y 4:00:00 PM", "%Y-%m-%dT00:00+02:00", "%Y-%m-%d 23:30:00.000-05:00"),
+    *("%d/%m/%Y 16.00.00", "%a %b %d %Y 00:00:00 GMT+0100 (Central European Standard Time)"),
 ]
 TEXTS = {
     "carriage returns": CLEAN.replace("\n", "\r"),

@@ -45,9 +45,10 @@ _MONTHS = {
 
 _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:[.,]\d+)? ?(?P<half>[AaPp][Mm])?"
-    r" ?(?:[A-Z]{1,5})? ?(?:[-+]\d\d?:?\d?\d?)?"
+    r" ?(?:[A-Z]{1,5})? ?(?:[-+]\d\d?:?\d?\d?)?(?: \(.*\))?"
 )
 _STAMP = rf"^(?P<day>\d{{4}}-\d\d-\d\d|.*?)(?:[T ,_-]*{_CLOCK})?$"
+_DOTTED_CLOCK = r"(\d[-/.]\d+[-/.]\d+ \d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3"  # as in Denmark
 _WORD = r"[^\W\d_]{3,12}"
 _DAY = re.compile(
     rf"(?:[^\W\d_]{{2,10}}\.?,? (?=\w+\W+\w+\W+\w))??(\d{{1,4}}|{_WORD})(?:st|nd|rd|th)?"
@@ -66,7 +67,7 @@ Readings = tuple[date | None, date | None, date | None]  # day first, month firs
 
 def is_date(cell: str, date_format: str | None = None) -> bool:
     """Whether the cell is a date beyond doubt, whatever its column is called."""
-    stamp = re.match(_STAMP, cell) if len(cell) < 60 else None
+    stamp = re.match(_STAMP, re.sub(*_DOTTED_CLOCK, cell)) if len(cell) < 80 else None
     if not stamp:
         return False
     if date_format and not np.isnat(_formatted([stamp["day"]], date_format)[0]):
@@ -140,7 +141,8 @@ class _Stamps:
                 filled = pc.if_else(pc.equal(text, ""), None, text)
                 self.known = filled.cast(pa.timestamp("s")).to_numpy(zero_copy_only=False)
                 return
-        parts = pc.extract_regex(pc.utf8_normalize(text, "NFKC"), _STAMP)
+        text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), *_DOTTED_CLOCK)
+        parts = pc.extract_regex(text, _STAMP)
         days = pc.dictionary_encode(parts.field("day"))
         self.days, self.codes = days.dictionary.to_pylist(), days.indices.to_numpy()
         self.clock = _time_of_day(parts)
@@ -265,7 +267,7 @@ def _time_of_day(parts: pa.StructArray) -> np.ndarray:
 
 
 def _formatted(days: Sequence[str], date_format: str) -> Dates:
-    day_format = re.sub(r"[T ,_-]*%[HI]:.*", "", date_format)  # the clock is read apart
+    day_format = re.sub(r"[T ,_-]*%[HI][:.].*", "", date_format)  # the clock is read apart
     try:
         stamps = pd.to_datetime(days, format=day_format, errors="coerce")
     except (ValueError, re.error) as error:
