@@ -244,3 +244,8 @@ def test_stray_text_is_not_read_row_by_row(tmp_path, monkeypatch):
     monkeypatch.setattr(Grid, "fetch", None)
     with pytest.warns(volcore.DataWarning, match="'closed'"):
         assert_holds(read(tmp_path, CLOSE.to_csv() + "2021-05-24,closed\n"))
+
+
+def test_dates_in_parts_keep_the_columns_numbers(tmp_path):
+    text = lines("Year,Month,Day,A,B", "{d.year},{d:%b},{d.day},{c},7")
+    assert_holds(read(tmp_path, text, column="4"))

@@ -94,14 +94,15 @@ def _number_columns(table: Table, header: list[str], taken: set[int]) -> Names:
         if at not in taken and (content == "number" or (content == "blank" and name))
     }
     if not numeric:
-        raise InputError(f"No column holds numbers. The columns are {_shown(header)}.")
+        shown = f" The columns are {_shown(header)}." if any(header) else ""
+        raise InputError(f"No column beside the dates holds numbers.{shown}")
     named = {at: name for at, name in numeric.items() if name and not name.startswith("Unnamed: ")}
     return named or numeric  # beside named columns, an unnamed one counts the rows
 
 
 def _may_be_series(table: Table, at: int, name: str) -> bool:
     """Not if it counts the rows, or has a name such as `Year` or `Change %`."""
-    cells = table.sample[at]
+    cells = [cell.removesuffix(".0") for cell in table.sample[at]]
     counts = ([str(start + row) for row in range(max(len(cells), 5))] for start in (0, 1))
     is_other = look_up(name, NOT_SERIES) and not _TICKER.fullmatch(name)
     return not is_other and cells not in counts

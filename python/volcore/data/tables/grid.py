@@ -104,7 +104,7 @@ class Grid(Table):
 
 
 def with_joined_dates(rows: Iterator[Row]) -> Iterator[Row]:
-    """The rows, after a column of dates if the header has only a year, a month and maybe a day."""
+    """The rows, with dates in place of the years if they come only as year, month and maybe day."""
     for header in islice(rows, _SAMPLE_ROWS):
         found = match_columns(header[:_EDGE_COLUMNS], _DATE_PARTS)
         if {"year", "month"} <= found.keys():
@@ -118,10 +118,15 @@ def with_joined_dates(rows: Iterator[Row]) -> Iterator[Row]:
         yield from chain([header], first, rows)
         return
     parts = [found[part] for part in ("year", "month", "day") if part in found]
-    yield [JOINED_DATE, *("" if at in parts else name for at, name in enumerate(header))]
+
+    def joined(row: Row, date: str) -> Row:
+        cells = dict.fromkeys(parts, "") | {parts[0]: date}
+        return [cells.get(at, cell) for at, cell in enumerate(row)]
+
+    yield joined(header, JOINED_DATE)
     for row in chain(first, rows):
         date = "-".join(row[at].strip().removesuffix(".0") for at in parts if at < len(row))
-        yield [date, *("" if at in parts else cell for at, cell in enumerate(row))]
+        yield joined(row, date)
 
 
 def first_rows(rows: Iterable[Row]) -> list[Row]:
