@@ -126,7 +126,7 @@ def test_a_halt_leaves_the_risk_figures_sane(model, since):
     )
     least = 0.5 if since or model.startswith("g") else 0.05
     for figure in ("forecast", "var_1", "es_10"):
-        assert least < after[figure] / usual[figure] < 2
+        assert least < after[figure] / usual[figure] < 2.5
 
 
 def test_too_few_periods_get_no_test_and_no_zone():

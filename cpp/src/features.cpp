@@ -225,6 +225,22 @@ double weekday_effect(const Rows& dates, const Vector& sizes, Index t) {
   return excess / count;
 }
 
+/// Writes how far the close stands under its highest and over its lowest of each recent span.
+float* write_drawdowns(const VectorView& returns, Index t, double level, float* out) {
+  double earlier = 0, highest = 0, lowest = 0;  // logs of earlier closes over today's
+  Index back = 0;
+  for (const Index span : {Index{10}, kYear / 4, kYear}) {
+    for (; back < std::min(span - 1, t); ++back) {
+      earlier -= returns[t - back];
+      highest = std::max(highest, earlier);
+      lowest = std::min(lowest, earlier);
+    }
+    for (const double gap : {highest, -lowest})
+      *out++ = log_of(1 + 2 * ratio(gap, level) / std::sqrt(span)) - 0.7f;
+  }
+  return out;
+}
+
 /// Writes each span's averages at row `t`, in units of `level`.
 void write_averages(const Days& days, Index t, double level, float* out) {
   const double unit = ratio(1, level);
@@ -294,7 +310,7 @@ Features describe(const Series& series, const Rows& origins, double quarter_days
     for (const double sum : sums.head<2 * kRhythmLags>())
       *out++ = signed_log(7 * sum / (sums[2 * kRhythmLags] + 5));
     for (int lag = 1; lag < kAnchors; ++lag) *out++ = anchors(lag, t) >= 0;
-    write_averages(days, t, level, out);
+    write_averages(days, t, level, write_drawdowns(series.returns, t, level, out));
   }
   return result;
 }

@@ -52,6 +52,20 @@ def test_echoes_follow_the_calendar_across_holidays():
     np.testing.assert_allclose(echoes[..., 0], expected, atol=1e-6)
 
 
+def test_drawdowns_are_from_each_spans_highest_and_lowest_close():
+    history, origins = bars(600), np.array([40, 599])
+    inputs, levels = describe(history, origins)
+    logs = pd.Series(history.returns.cumsum())
+    gaps = [
+        (side * logs).rolling(span, 1).max().sub(side * logs)[origins] / levels / span**0.5
+        for span in (10, 63, 252)
+        for side in (1, -1)
+    ]
+    np.testing.assert_allclose(
+        inputs.summaries[:, 20:26].T, np.log1p(2 * np.array(gaps)) - 0.7, atol=1e-6
+    )
+
+
 def test_units_move_the_level_alone():
     history = bars(600)
     scaled = {name: 2 * column for name, column in history.fields.items()}

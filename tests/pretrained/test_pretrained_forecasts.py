@@ -106,7 +106,7 @@ def test_the_trailing_target_is_about_as_good_as_known_returns(kind):
         return np.sqrt(np.nanmean((values - target.outcomes(history)[100:]) ** 2, axis=0))
 
     assert (error(shipped()) < 1.1 * error(KNOWN_RETURNS)).all()
-    assert (error(shipped()) < error(NO_CHANGE)).all()
+    assert (error(shipped()) < 0.9 * error(NO_CHANGE))[:2].all()  # while the windows overlap
 
 
 def test_directions_are_signs_and_mostly_right():

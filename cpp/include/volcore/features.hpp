@@ -24,7 +24,7 @@ inline constexpr std::array kBinEdges{-42, -21, -10, -5, -2, -1, 0,  1,  2,
 /// No feature at an origin depends on rows further back than this.
 inline constexpr Index kMemory = 1300;
 
-inline constexpr int kRecentDays = 8, kSignals = 11, kSummaries = 117, kEvents = 3;
+inline constexpr int kRecentDays = 8, kSignals = 11, kSummaries = 123, kEvents = 3;
 inline constexpr int kAnchors = kQuartersBack.size(), kBins = kBinEdges.size() - 1;
 
 using Table = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -34,7 +34,7 @@ using Table = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMaj
 struct Features {
   /// Day × signal: what each of the last days was like beside the days before it.
   Table recent;
-  /// Averages over 3 to 1,000 days, and how closely the series has repeated itself.
+  /// Averages over 3 to 1,000 days, drawdowns, and how closely the series has repeated itself.
   Table summaries;
   /// Anchor × bin × kind of event: events beyond the usual rate. No bin reaches past the origin.
   Table echoes;

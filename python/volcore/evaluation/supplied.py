@@ -1,6 +1,5 @@
 """A user's own forecasts as entrants in a contest."""
 
-import warnings
 from collections.abc import Sequence
 from functools import partial
 
@@ -8,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from volcore.data.history import History
-from volcore.errors import DataWarning, InputError
+from volcore.data.reading import warn
+from volcore.errors import InputError
 from volcore.evaluation.table import OK, STATUSES, Block
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
@@ -48,11 +48,9 @@ def _block(
         return None
     stray = rows["origin"][(positions < 0) & rows["origin"].between(start, history.dates[-1])]
     if len(stray):
-        warnings.warn(
+        warn(
             f"{len(stray):,} forecasts by {model!r} are left out because {history.name} has no row "
-            f"on their origin, the first on {stray.min():%Y-%m-%d}.",
-            DataWarning,
-            stacklevel=2,
+            f"on their origin, the first on {stray.min():%Y-%m-%d}."
         )
     rows, positions = rows[positions >= 0], positions[positions >= 0]
     columns = pd.Index(target.horizons).get_indexer(rows["horizon"])
@@ -80,4 +78,4 @@ def _check_scale(blocks: Sequence[Block]) -> None:
     if not 1 / _WRONG_SCALE < scale < _WRONG_SCALE:
         raise InputError(message)
     if not 1 / _DOUBTFUL_SCALE < scale < _DOUBTFUL_SCALE:
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(message)

@@ -1,6 +1,5 @@
 """`forecast`: each series' volatility from its last date on."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from volcore.errors import DataWarning, InputError
+from volcore.data.reading import warn
+from volcore.errors import InputError
 from volcore.evaluation.latest import latest_forecasts
 from volcore.evaluation.record import with_intervals
 from volcore.evaluation.risk import RISK_LEVEL, horizons_with_risk, risk_table
@@ -134,7 +134,7 @@ def forecast(
     """
     result = outlook(data, horizons, model, **options)
     for name, reason in result.failures().items():
-        warnings.warn(f"No forecast for {name!r}: {reason}", DataWarning, stacklevel=2)
+        warn(f"No forecast for {name!r}: {reason}")
     table = result.forecasts
     if result.risk is not None:
         for horizon, rows in result.risk.groupby("horizon"):

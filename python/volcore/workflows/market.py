@@ -1,6 +1,5 @@
 """What the study's protocol runs on: a volatility to forecast and, for money, a straddle a day."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,7 +15,8 @@ from volcore.data.history import History
 from volcore.data.markets import MARKETS, load_implied
 from volcore.data.panel import Panel
 from volcore.data.read import read_prices
-from volcore.errors import DataWarning, InputError
+from volcore.data.reading import warn
+from volcore.errors import InputError
 from volcore.models.target import Target
 from volcore.trading.listed import SPLIT, listed_straddles
 from volcore.trading.quotes import Quotes
@@ -81,7 +81,7 @@ def priced_market(
 
     if len(outside := adjusted[(adjusted < straddles.dates[0]) | (adjusted > straddles.dates[-1])]):
         message = f"Dates to skip lie outside the data: {', '.join(map(str, outside))}."
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn(message)
 
     if signal == "implied":
         values = pd.Series(straddles.implied).ffill()

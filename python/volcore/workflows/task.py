@@ -1,6 +1,5 @@
 """What `compare` and `forecast` share: the user's data and wishes as histories and a target."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -12,7 +11,8 @@ import pandas as pd
 from volcore.data.frames import as_panel
 from volcore.data.history import History
 from volcore.data.outside import read_inputs
-from volcore.errors import DataWarning, InputError
+from volcore.data.reading import warn
+from volcore.errors import InputError
 from volcore.models.measures import daily_variance
 from volcore.models.target import Target
 
@@ -138,5 +138,5 @@ def _with_inputs(history: History, inputs: pd.DataFrame) -> History:
         if history.dates[-1] > dates[-1] + np.diff(dates[-_RECENT:]).max(initial=_DAY) + _GRACE:
             rows = min(rows, history.rows_through(dates[-1]))
             message = f"The input {name!r} ends on {dates[-1]}, so later days are left out."
-            warnings.warn(message, DataWarning, stacklevel=4)
+            warn(message)
     return replace(history, fields=fields)[:rows]

@@ -21,8 +21,8 @@ from volcore.models.pretrained.features import (
 WARM_UP = 40  # rows before the first origin
 _BATCH = 512
 _SERIES, _ORIGINS = 128, 128  # shuffled together, and per series
-_NOISE = 0.25  # on the averages, whose exact values would tell one date from another
-_EXACT_SUMMARIES = 20
+_NOISE = 0.15  # on the averages, whose exact values would tell one date from another
+_EXACT_SUMMARIES = 26
 _OVERNIGHT = (-0.1, 0.8)  # the share of each gap that is added to it
 _SPAN, _SHORT_SPAN = 1500, 400
 

@@ -17,7 +17,7 @@ from volcore.models.pretrained.network import PROBABILITIES, Backend, Layers, fo
 _DECAY = 0.3
 _WARM_SHARE = 0.05
 #: The loss's weight on each of `HORIZONS`, most on a day, a week and a month.
-_EMPHASIS = np.array([10, 5, 5, 15, 3, 7, 5, 20, 3, 5, 5]) / 83
+_EMPHASIS = np.array([10, 4, 4, 20, 3, 5, 5, 35, 3, 3, 3]) / 95
 #: An outcome counts for at most this multiple of its forecast, so that no misprint steers a step.
 _LARGEST_MISS = 200 / np.sqrt(HORIZONS)
 #: Errors are larger on new years than on the training ones, so the quantiles learn from outcomes
