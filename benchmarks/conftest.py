@@ -1,20 +1,21 @@
 """Times volcore beside its peers on one thread, and prints each ratio next to its target."""
 
+import os
 from pathlib import Path
 
+import pyarrow
 import pytest
 from threadpoolctl import threadpool_limits
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
 HEADER = "| Job | Against | volcore's time | Ratio | Target |\n|---|---|--:|--:|--:|"
 
 
-@pytest.fixture(scope="session")
-def shared():
-    if not SHARED.is_dir():
-        pytest.skip("needs the ../shared data folder")
-    return SHARED
+@pytest.fixture(autouse=True, scope="session")
+def one_thread_in_other_pools():
+    """Those that threadpoolctl cannot see: Arrow's, and the Rust peers'."""
+    pyarrow.set_cpu_count(1)
+    os.environ["RAYON_NUM_THREADS"] = "1"
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 The peers are told d. volcore's time includes the KPSS tests that find it.
 """
 
-import os
 from itertools import product
 
 import numpy as np
@@ -14,7 +13,6 @@ import volcore
 JOB = "ARIMA grid, 1,750 days"
 ORDERS = [(p, 1, q) for p, q in product(range(4), repeat=2)]
 
-os.environ.setdefault("RAYON_NUM_THREADS", "1")  # the Rust peers' thread pool
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 

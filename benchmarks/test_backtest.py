@@ -1,6 +1,5 @@
 """Implied volatility against vectorised peers, and a large chain against reading it."""
 
-import os
 import subprocess
 import sys
 
@@ -16,8 +15,6 @@ from volcore.data.chains import read_chain
 from volcore.trading.black import black_price, implied_volatility
 from volcore.trading.listed import listed_straddles
 from volcore.trading.quotes import Quotes
-
-os.environ["RAYON_NUM_THREADS"] = "1"  # the Rust peers' pool, which threadpoolctl cannot see
 
 SOLVE = "Implied volatility of a million quotes"
 

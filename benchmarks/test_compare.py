@@ -1,7 +1,4 @@
-"""The contest as users run it, and its statistics. test_garch.py has the refitting loop."""
-
-import subprocess
-import sys
+"""The contest's statistics, and the latest forecasts. test_garch.py has the refitting loop."""
 
 import numpy as np
 import pandas as pd
@@ -22,14 +19,6 @@ def losses():
 @pytest.fixture(scope="module")
 def stocks(shared):
     return pd.read_parquet(shared / "data/stocks/us440_2009_2018.parquet")
-
-
-def test_default_contest_with_start_up(measure):
-    main = [sys.executable, "-c", "from volcore.cli import main; main()"]
-    command = [*main, "compare", "--market", "stocks", "--jobs", "1"]
-    job = "volcore compare --market stocks"
-    output = measure(job, "volcore", lambda: subprocess.check_output(command, text=True), rounds=3)
-    assert "21 days ahead" in output
 
 
 def test_confidence_set_volcore(measure, losses):

@@ -23,14 +23,6 @@ print(peak() - before)
 """
 
 
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    threads = pa.cpu_count()
-    pa.set_cpu_count(1)
-    yield
-    pa.set_cpu_count(threads)
-
-
 def write_long(folder, rows, columns, order="ticker"):
     tickers = [f"T{number:04}" for number in range(rows // DAYS)]
     moves = np.random.default_rng(0).normal(0, 0.01, (len(tickers), DAYS))
@@ -61,7 +53,7 @@ def write_long(folder, rows, columns, order="ticker"):
 def long_file(request, tmp_path_factory):
     columns, order = request.param
     file = write_long(tmp_path_factory.mktemp("long"), ROWS, COLUMNS[columns], order)
-    return f"read 2 million rows ({columns}, by {order})", file
+    return f"Read 2 million rows ({columns}, by {order})", file
 
 
 def test_volcore(measure, long_file):
@@ -85,7 +77,9 @@ def test_pandas(measure, long_file):
 )
 def test_time_grows_with_the_rows(measure, tmp_path, rows, contender, target):
     file = write_long(tmp_path, rows, ["close"])
-    panel = measure("read, scaling", contender, lambda: volcore.read_prices(file), target=target)
+    panel = measure(
+        "Read 2 million rows (scaling)", contender, lambda: volcore.read_prices(file), target=target
+    )
     assert panel.main.size == rows
 
 

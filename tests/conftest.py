@@ -1,19 +1,7 @@
-from pathlib import Path
-
 import pytest
 from click.testing import CliRunner
 
 from volcore.cli import main
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-
-
-@pytest.fixture(scope="session")
-def shared():
-    """Market data that may not be redistributed, in a folder beside the checkout."""
-    if not SHARED.is_dir():
-        pytest.skip("needs the ../shared data folder")
-    return SHARED
 
 
 @pytest.fixture

@@ -72,6 +72,17 @@ def test_scores_are_the_forecast_tables_means_over_days_then_series(result):
     )
 
 
+def test_an_average_is_the_same_with_or_without_its_members():
+    data = pd.concat([prices(700, 0, "A"), prices(600, 1, "B")], axis=1, sort=True)
+    alone, beside = (
+        volcore.compare(data, [*members, "garch+har"], risk=True)
+        for members in ([], ["garch", "har"])
+    )
+    for table, figures in {"forecasts": ["forecast", "upper"], "risk": ["var", "es"]}.items():
+        one, other = (getattr(r, table).query("model == 'garch+har'") for r in (alone, beside))
+        np.testing.assert_array_equal(one[figures], other[figures])
+
+
 def test_the_true_model_wins_and_equals_do_not():
     data = pd.concat([prices(3000, seed, f"S{seed}") for seed in range(6)], axis=1)
     clear = volcore.compare(data, ["no-change", "garch", Flat()], 5, refit_every=500)

@@ -132,4 +132,4 @@ def test_a_halt_leaves_the_risk_figures_sane(model, since):
 def test_too_few_periods_get_no_test_and_no_zone():
     result = volcore.compare(prices(800), ["garch"], 1, risk=True)
     tests = result.risk_backtests.set_index("horizon")[["kupiec_p", "zone"]]
-    assert tests.notna().to_numpy().tolist() == [[True, True], [False, False]]
+    assert tests["kupiec_p"].isna().tolist() == (tests["zone"] == "untested").tolist() == [0, 1]

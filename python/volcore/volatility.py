@@ -25,11 +25,12 @@ def log_returns(prices: Any) -> Any:
     """ln(Pₜ / Pₜ₋₁), in the shape of `prices`. The first row is NaN."""
 
     def compute(columns: Floats) -> Floats:
-        if (columns <= 0).any():
+        if np.fmin.reduce(columns, axis=None, initial=1) <= 0:
             raise InputError("Prices must be positive.")
-        returns = np.full_like(columns, np.nan)
-        np.log(columns[1:] / columns[:-1], out=returns[1:])
-        return returns
+        returns = np.empty_like(columns)
+        returns[:1] = np.nan
+        np.divide(columns[1:], columns[:-1], out=returns[1:])
+        return np.log(returns, out=returns)
 
     return by_column(prices, compute)
 
@@ -72,7 +73,8 @@ def range_volatility(
     if estimator == "yang-zhang":
         base = np.roll(prices["close"], 1, axis=0)
         base[:1] = np.nan
-    logs = [np.log(prices[name] / base) for name in RANGE_ESTIMATORS[estimator]]
+    ratios = [prices[name] / base for name in RANGE_ESTIMATORS[estimator]]
+    logs = [np.log(ratio, out=ratio) for ratio in ratios]
     return labelled_like(labels, volatility_of_bars(logs, estimator, window, periods_per_year))
 
 
@@ -94,7 +96,8 @@ def volatility_of_bars(
             "rogers-satchell": rogers_satchell_variance,
         }
         variance = rolling_mean(daily[estimator](*logs), window)
-    return _annualiser(periods_per_year) * np.sqrt(np.maximum(variance, 0))
+    variance *= _annualiser(periods_per_year) ** 2
+    return np.sqrt(np.maximum(variance, 0, out=variance), out=variance)
 
 
 def parkinson_variance(high: Floats, low: Floats) -> Floats:

@@ -19,8 +19,7 @@ _ROUNDING = 1e-6
 
 def impossible_bars(prices: Mapping[str, Floats]) -> tuple[Flags, str]:
     """Which bars break a rule by more than rounding, and how the first does. Any may be absent."""
-    absent = np.full_like(next(iter(prices.values())), np.nan)
-    open_, high, low, close = (prices.get(name, absent) for name in (*BAR_PRICES, "close"))
+    open_, high, low, close = (prices.get(name, np.nan) for name in (*BAR_PRICES, "close"))
     top, bottom = high * (1 + _ROUNDING), low * (1 - _ROUNDING)
     faults = {
         "a price of zero or less": (open_ <= 0) | (high <= 0) | (low <= 0),
@@ -30,10 +29,11 @@ def impossible_bars(prices: Mapping[str, Floats]) -> tuple[Flags, str]:
         "a close below the low": close < bottom,
         "an open outside the range": (open_ > top) | (open_ < bottom),
     }
-    bad = np.any(list(faults.values()), axis=0)
-    if not bad.any():
-        return bad, ""
-    return bad, next(fault for fault, where in faults.items() if where.flat[bad.argmax()])
+    broken: dict[str, Any] = {fault: where for fault, where in faults.items() if np.any(where)}
+    if not broken:
+        return np.zeros(next(iter(prices.values())).shape, bool), ""
+    bad = np.any(list(broken.values()), axis=0)
+    return bad, next(fault for fault, where in broken.items() if np.ravel(where)[bad.argmax()])
 
 
 def bar_prices(bars: Any, needed: Sequence[str]) -> tuple[Any, dict[str, Floats]]:
@@ -53,12 +53,11 @@ def bar_prices(bars: Any, needed: Sequence[str]) -> tuple[Any, dict[str, Floats]
         row = bad.any(axis=1).argmax()
         place = labels.index[row] if isinstance(labels, pd.Series | pd.DataFrame) else f"row {row}"
         warn(f"Impossible bars give NaN: {bad.sum():,}, first {fault} at {place}.")
-    factor = np.where(bad, np.nan, 1.0)
+        prices = {name: np.where(bad, np.nan, array) for name, array in prices.items()}
     if adjusted is not None and "close" in prices:
-        factor = factor * adjusted / prices["close"]
-    return labels.rename(None) if isinstance(labels, pd.Series) else labels, {
-        name: array * factor for name, array in prices.items()
-    }
+        factor = adjusted / prices["close"]
+        prices = {name: array * factor for name, array in prices.items()}
+    return labels.rename(None) if isinstance(labels, pd.Series) else labels, prices
 
 
 def _fields(bars: Any) -> dict[str, Any]:

@@ -62,7 +62,7 @@ def summarise_backtests(backtests: pd.DataFrame) -> pd.DataFrame:
     """Per horizon and model: the breach rate, and the series that fail a test or light a zone."""
     counts = backtests.assign(
         series=1,
-        tested=backtests["zone"].notna(),
+        tested=backtests["zone"].isin(ZONES),
         kupiec_failures=backtests["kupiec_p"] < TEST_SIZE,
         christoffersen_failures=backtests["christoffersen_p"] < TEST_SIZE,
         **{zone: backtests["zone"] == zone for zone in ZONES},
@@ -84,7 +84,7 @@ def _tests(breaches: Flags, tail: float) -> dict:
         "kupiec_p": math.erfc(math.sqrt(rate / 2)),
         "christoffersen_p": math.erfc(math.sqrt(dependence / 2)),
         "conditional_coverage_p": math.exp(-(rate + dependence) / 2),
-        "zone": traffic_light(breaches, tail) if enough else None,
+        "zone": traffic_light(breaches, tail) if enough else "untested",
     }
 
 

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.evaluation.record import with_intervals
 from volcore.evaluation.risk import risk_table
@@ -20,7 +22,8 @@ from volcore.evaluation.walk_forward import (
     fit_pooled,
     walk_forward,
 )
-from volcore.models.protocol import Model, trained_until
+from volcore.models.combine import Average, mean_forecast
+from volcore.models.protocol import Forecast, Model, trained_until
 from volcore.models.target import Target
 
 SERIES_PER_HEAT = 100
@@ -92,15 +95,36 @@ class Contest:
         starts = range(0, len(self.histories), SERIES_PER_HEAT)
         with tqdm(total=len(starts) * len(self.entrants), leave=False, disable=None) as progress:
             for start in starts:
-                chunk, blocks = self.histories[start : start + SERIES_PER_HEAT], []
+                chunk = self.histories[start : start + SERIES_PER_HEAT]
+                blocks: list[Block] = []
                 for entrant in self.entrants:
                     progress.set_description(entrant.model.name)
-                    blocks += self._walk(entrant, chunk, jobs, tallies[entrant.model.name])
+                    tally = tallies[entrant.model.name]
+                    blocks += self._averaged(entrant, blocks) or self._walk(
+                        entrant, chunk, jobs, tally
+                    )
                     progress.update()
                 names = {history.name for history in chunk}
                 blocks += [block for block in self.supplied if block.history.name in names]
                 if blocks:
                     yield self._heat(blocks, tallies)
+
+    def _averaged(self, entrant: Entrant, done: Sequence[Block]) -> list[Block]:
+        """An average's blocks from its members' own, if all have run alike and none has failed."""
+        if not isinstance(entrant.model, Average):
+            return []
+        members = entrant.model.members
+        alike = [
+            other.model
+            for other in self.entrants
+            if np.array_equal(other.schedule.cutoffs, entrant.schedule.cutoffs)
+        ]
+        walks = [[block for block in done if block.model == member.name] for member in members]
+        if not all(walks) or any(member not in alike for member in members):
+            return []
+        if any((block.status == FALLBACK).any() for walk in walks for block in walk):
+            return []
+        return [_mean_block(entrant.model.name, own) for own in zip(*walks, strict=True)]
 
     def _walk(
         self, entrant: Entrant, chunk: Sequence[History], jobs: Jobs, tally: Tally
@@ -122,3 +146,14 @@ class Contest:
             tally.in_sample_days += int(np.sum(block.status == IN_SAMPLE))
         risk = None if self.risk_level is None else risk_table(blocks, self.risk_level)
         return Heat([with_intervals(block).at(self.horizons) for block in blocks], risk)
+
+
+def _mean_block(name: str, blocks: Sequence[Block]) -> Block:
+    value = mean_forecast([block.forecast.value for block in blocks], blocks[0].target)
+    status = np.max([block.status for block in blocks], axis=0)
+    earlier = partial(_mean_earlier, blocks)
+    return replace(blocks[0], model=name, forecast=Forecast(value), status=status, earlier=earlier)
+
+
+def _mean_earlier(blocks: Sequence[Block]) -> Floats:
+    return mean_forecast([block.earlier() for block in blocks if block.earlier], blocks[0].target)

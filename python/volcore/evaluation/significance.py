@@ -50,8 +50,15 @@ def confidence_set(losses: Floats, horizon: int, seed: int = 0) -> Floats:
     pairs, random = _Pairs.of(losses, horizon), np.random.default_rng(seed)
     spreads, axes = np.linalg.eigh(pairs.covariance)
     root = (axes * np.sqrt(np.maximum(spreads, 0))) @ axes.T
-    # Model × sample × draw. The first sample stands for the means, the others for their errors.
-    normals = random.standard_normal((count, 1 + int(pairs.freedom), _DRAWS))
+    # Model × sample × draw. The first sample stands for the means. The others stand for their
+    # errors, as Bartlett's triangular factor of `freedom` samples, which takes far fewer numbers.
+    freedom = int(pairs.freedom)
+    rank = min(count, freedom)
+    normals = random.standard_normal((count, 1 + rank, _DRAWS))
+    normals *= np.tri(count, 1 + rank)[..., None]
+    for row in range(rank):
+        normals[row, 1 + row] = np.sqrt(random.chisquare(freedom - row, _DRAWS))
+    normals[:, 1:] /= math.sqrt(freedom)
     draws = np.tensordot(root, normals, axes=1)
 
     order, left = [], list(range(count))
@@ -72,7 +79,7 @@ def confidence_set(losses: Floats, horizon: int, seed: int = 0) -> Floats:
 
 
 def _absolute_t(samples: Floats) -> Floats:
-    spread = np.sqrt(np.einsum("sd,sd->d", samples[1:], samples[1:]) / (len(samples) - 1))
+    spread = np.sqrt(np.einsum("sd,sd->d", samples[1:], samples[1:]))
     return np.abs(samples[0]) / np.where(spread > 0, spread, np.inf)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.measures import daily_variance
@@ -38,11 +39,15 @@ class _FittedAverage:
         return max(member.trained_until for member in self.members)
 
     def forecast(self, history: History, first: int) -> Forecast:
-        values = np.array([member.forecast(history, first).value for member in self.members])
-        if self.target.kind == "forward":
-            return Forecast(np.sqrt(np.mean(values**2, axis=0)))
-        mean = values.mean(axis=0)
-        return Forecast(np.where(mean > 0, 1.0, -1.0) if self.target.kind == "direction" else mean)
+        values = [member.forecast(history, first).value for member in self.members]
+        return Forecast(mean_forecast(values, self.target))
+
+
+def mean_forecast(values: Sequence[Floats], target: Target) -> Floats:
+    if target.kind == "forward":
+        return np.sqrt(np.mean(np.square(values), axis=0))
+    mean = np.mean(values, axis=0)
+    return np.where(mean > 0, 1.0, -1.0) if target.kind == "direction" else mean
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,9 @@ def parse_dates(
     written = {}
     for at, column in enumerate(columns):
         if pa.types.is_temporal(column.type):
-            stamps = pd.DatetimeIndex(column.to_pandas(date_as_object=False))
-            parsed[at] = _credible(stamps.tz_localize(None).to_numpy().astype(TIME))
+            zoned = getattr(column.type, "tz", None)
+            local = column.to_pandas().dt.tz_localize(None) if zoned else column
+            parsed[at] = _credible(local.to_numpy().astype(TIME))
         else:
             written[at] = distinct_text(column)
     stamps = {at: _Stamps(text, date_format) for at, (_, text) in written.items()}
@@ -249,6 +250,9 @@ def _avoids_weekends(days: Dates) -> bool:
 
 def _credible(times: Dates) -> Dates:
     first, last = (np.datetime64(f"{year}", "s") for year in (_YEARS.start, _YEARS.stop))
+    seconds = times.view(np.int64)
+    if len(times) and first.astype(int) <= seconds.min() and seconds.max() < last.astype(int):
+        return times
     return np.where((times >= first) & (times < last), times, np.datetime64("NaT"))
 
 
