@@ -39,7 +39,8 @@ foreach(level IN LISTS VOLCORE_LEVELS)
     target_compile_options(${module} PRIVATE -Wall -Wextra -fno-math-errno)
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # its AVX-512 headers set these off
-    target_compile_options(${module} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+    target_compile_options(${module} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized
+                           -Wno-array-bounds)
   endif()
   if(NOT level STREQUAL baseline)
     target_compile_options(${module} PRIVATE -march=${level})

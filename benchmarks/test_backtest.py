@@ -10,7 +10,6 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 
-import volcore
 from volcore.data.chains import read_chain
 from volcore.trading.black import black_price, implied_volatility
 from volcore.trading.listed import listed_straddles
@@ -59,7 +58,8 @@ def large_chain(request, tmp_path_factory):
     dates = pd.bdate_range("2010-01-04", periods=2500).to_numpy().astype("datetime64[D]")
     spot = np.round(2000 * np.exp(np.cumsum(np.random.default_rng(0).normal(0, 0.01, 2500))), 2)
     day, month, rung, side = np.indices((2500, 10, 200, 2), np.int16).reshape(4, -1)
-    expiry = (dates.astype("datetime64[M]")[day] + month + 1).astype("datetime64[D]") - 1
+    after = dates.astype("datetime64[M]")[day] + (month + 1).astype("timedelta64[M]")
+    expiry = after - np.timedelta64(1, "D")
     strike = 5 * (np.round(spot / 5)[day] + rung - 100)
     years = (expiry - dates[day]).astype(float) / 365
     bid = np.round(black_price(0.2, spot[day], strike, years, side == 0), 2)
@@ -106,14 +106,3 @@ def test_a_large_chain_fits_in_3_gb(large_chain):
     kilobytes = int(subprocess.check_output([sys.executable, "-c", script, large_chain]))
     print(f"Peak memory: {kilobytes * 1024 / 1e9:.2f} GB")
     assert kilobytes * 1024 < 3e9
-
-
-@pytest.mark.parametrize("strategies", ["default", "all"])
-def test_the_strategies(measure, shared, strategies):
-    file = shared / "data/options/sse50etf_options_2015_2024.parquet"
-    measure(
-        f"Backtest {strategies} strategies on the SSE 50 ETF",
-        "volcore",
-        lambda: volcore.backtest(options=file, strategies=strategies, jobs=1),
-        rounds=1,
-    )

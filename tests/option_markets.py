@@ -27,7 +27,8 @@ def simulated_chain(days, seed=0, signal=0.0, spread=0.0, start="2001-01-01"):
 
     grid = np.meshgrid(np.arange(days), [0, 1], np.arange(-12, 13), [True, False], indexing="ij")
     day, month, rung, is_call = (axis.ravel() for axis in grid)
-    expiry = np.busday_offset(dates[day].astype("datetime64[M]") + month, 2, "forward", "Fri")
+    months = dates[day].astype("datetime64[M]") + month.astype("timedelta64[M]")
+    expiry = np.busday_offset(months, 2, "forward", "Fri")
     strike = np.round(np.exp((np.round(np.log(spot[day]) / 0.02) + rung) * 0.02), 4)
     years = np.maximum((expiry - dates[day]).astype(float), 1e-9) / 365
     price = textbook_price(volatility[day], spot[day], strike, years, is_call)

@@ -13,7 +13,7 @@ TARGET = Target(horizons=(5,))
 
 
 def history(returns, **fields):
-    dates = np.datetime64("2001-01-01") + np.arange(len(returns))
+    dates = np.datetime64("2001-01-01") + np.arange(len(returns), dtype="m8[D]")
     return History("X", dates, returns, fields=fields)
 
 

@@ -10,7 +10,9 @@ TARGET = Target(horizons=(1, 5))
 
 
 def history(returns):
-    return History("X", np.datetime64("2001-01-01") + np.arange(len(returns)), returns)
+    return History(
+        "X", np.datetime64("2001-01-01") + np.arange(len(returns), dtype="m8[D]"), returns
+    )
 
 
 def test_zero_returns_stay_finite_and_units_only_shift_the_logs():

@@ -20,7 +20,9 @@ from volcore.models.storage import read_model, write_model
 SAVED = Path(__file__).with_name("saved")
 JOINT = SAVED / "format1-joint-rolling.safetensors"
 EXPECTED = json.loads((SAVED / "expected.json").read_text())
-SERIES = History("B", np.datetime64("2001-01-01") + np.arange(30), np.array(EXPECTED["returns"]))
+SERIES = History(
+    "B", np.datetime64("2001-01-01") + np.arange(30, dtype="m8[D]"), np.array(EXPECTED["returns"])
+)
 
 
 @pytest.mark.parametrize(("name", "forecasts"), EXPECTED["forecasts"].items())

@@ -19,7 +19,9 @@ both_quantities = pytest.mark.parametrize("target", [ROLLING, Target("forward", 
 
 
 def history(values, name="X", kind="returns"):
-    return History(name, np.datetime64("2001-01-01") + np.arange(len(values)), values, kind)
+    return History(
+        name, np.datetime64("2001-01-01") + np.arange(len(values), dtype="m8[D]"), values, kind
+    )
 
 
 def market(days=(400, 300), scale=1):

@@ -50,7 +50,8 @@ class Settings:
     def span(self) -> tuple[np.datetime64, np.datetime64]:
         """The first moment to use, and the first after. An `end` of 2020 takes in that year."""
         first, last = _period(self.start or "0001"), _period(self.end or "9999")
-        return first.astype("datetime64[s]"), (last + 1).astype("datetime64[s]")
+        after = (last.astype(np.int64) + 1).astype(last.dtype)
+        return first.astype("datetime64[s]"), after.astype("datetime64[s]")
 
 
 def _period(date: Any) -> np.datetime64:

@@ -90,7 +90,9 @@ class Book:
         return pd.DataFrame(
             {
                 "date": straddles.dates[rows],
-                "exit_date": np.where(closed, straddles.dates[exit_rows], np.datetime64("NaT")),
+                "exit_date": np.where(
+                    closed, straddles.dates[exit_rows], np.datetime64("NaT", "D")
+                ),
                 "expiry": straddles.expiry[rows],
                 "strike": straddles.strike[rows],
                 "position": np.where(skipped, 0, positions).astype(np.int64),

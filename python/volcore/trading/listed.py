@@ -77,8 +77,8 @@ def listed_straddles(quotes: Quotes, prices: pd.Series | None, adjusted: Dates) 
 def _pick(quotes: Quotes, spot: Floats) -> pd.DataFrame:
     """By day: the nearest expiry after this month, the plainest root, the nearest strike."""
     dates, day = quotes.dates, quotes.day
-    next_month = (dates.astype("datetime64[M]") + 1).astype("datetime64[D]").astype(np.int64)
-    eligible = quotes.expiry >= next_month[day]
+    next_month = dates.astype("datetime64[M]") + np.timedelta64(1, "M")
+    eligible = quotes.expiry >= next_month.astype("datetime64[D]").astype(np.int64)[day]
     nearest = np.full(len(dates), np.iinfo(np.int64).max)
     np.minimum.at(nearest, day, np.where(eligible, quotes.expiry, nearest[0]))
     rows = np.flatnonzero(quotes.expiry == nearest[day])

@@ -112,7 +112,7 @@ def modelled_straddles(spot: pd.Series, implied: pd.Series) -> Straddles:
     status[-1] = Status.OPEN.value
     return Straddles(
         dates=dates,
-        expiry=dates + MODELLED_LIFE,
+        expiry=dates + np.timedelta64(MODELLED_LIFE, "D"),
         strike=strike,
         years=years,
         spot=strike,

@@ -253,7 +253,7 @@ def _credible(times: Dates) -> Dates:
     seconds = times.view(np.int64)
     if len(times) and first.astype(int) <= seconds.min() and seconds.max() < last.astype(int):
         return times
-    return np.where((times >= first) & (times < last), times, np.datetime64("NaT"))
+    return np.where((times >= first) & (times < last), times, np.datetime64("NaT", "D"))
 
 
 def _as_days(days: Sequence[date | None]) -> Dates:
@@ -291,9 +291,10 @@ def _counted(cells: Sequence[str]) -> Dates:
         for cell in np.array(digits)[np.isnat(times)]:
             if cell.isdigit():
                 raise InputError(f"{cell} is not a date.")
-        return (
-            (times.astype("datetime64[M]") + 1).astype(TIME) - 86400 if len(typical) == 6 else times
-        )
+        if len(typical) > 6:
+            return times
+        next_month = times.astype("datetime64[M]") + np.timedelta64(1, "M")
+        return next_month.astype(TIME) - np.timedelta64(1, "D")
     if len(typical) == 5 and np.nanmax(counts) > 27000:  # lower day counts start in 1960 or 1970
         seconds = np.round((counts - 25569) * 86400)
     elif len(typical) >= 9:
