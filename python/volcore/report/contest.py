@@ -58,7 +58,11 @@ def year_table(by_year: pd.DataFrame, baselines: Mapping[int, str], period: str)
 
 
 def run_table(runs: pd.DataFrame) -> Table:
-    return Table(runs.rename(columns=lambda name: name.replace("_", " ")), {"seconds": ".2f"})
+    return Table(
+        runs.rename(columns=lambda name: name.replace("_", " ")),
+        {"seconds": ".2f"},
+        "Fits and run times",
+    )
 
 
 def risk_tables(summary: pd.DataFrame | None, level: float, period: str) -> list[Table | str]:
@@ -84,7 +88,7 @@ def risk_tables(summary: pd.DataFrame | None, level: float, period: str) -> list
         "more. Value at risk and expected shortfall (ES) are "
         "positive for a loss on a long position in one series; covariance is not modelled."
     )
-    return [Table(shown, {"breaches": ".2%", "loss/ES": ".2f"}, title), legend]
+    return [Table(shown, {"periods": ",", "breaches": ".2%", "loss/ES": ".2f"}, title), legend]
 
 
 def charts(

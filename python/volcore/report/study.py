@@ -107,7 +107,7 @@ def nprvm_lines(facts: Mapping[str, Any]) -> str:
         kept = "Vectors kept: none in any window, so NPRVM took no position."
     elif vectors["empty_windows"]:
         kept += " In {empty_windows} of the windows none was kept, and NPRVM stayed out."
-    call = "{volatility:.2%} to {forecast:.2%} ({points:+.3f} points), so {position}."
+    call = "{volatility:.2%} to {forecast:.2%} ({points:+.2g} points), so {position}."
     if pd.isna(tomorrow["change"]):
         call = "no forecast; volatility is {volatility:.2%}."
     return (kept + "\nNext day after {origin:%Y-%m-%d}: " + call).format(

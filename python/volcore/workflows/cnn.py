@@ -259,7 +259,7 @@ class CnnStudy(Result):
         if COMPLETED in self.scores["model"].to_numpy():
             lines.append(
                 f"{COMPLETED} is known-returns, with the unknown day's variance from the "
-                "architecture of `pretrained`, trained afresh on the same days of the other series."
+                "architecture of pretrained, trained afresh on the same days of the other series."
             )
         return "\n".join(lines)
 
