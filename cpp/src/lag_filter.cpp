@@ -6,7 +6,8 @@ namespace volcore {
 namespace {
 
 using Four = Eigen::Array4d;
-using Eight = Eigen::Array<double, 8, 1>;
+using Wide = Eigen::Array<double, 2 * kLanes, 1>;  // two registers, so that their sums overlap
+constexpr Index kWide = Wide::SizeAtCompileTime;
 
 /// Calls `body` with `count` ≤ `Max` as a compile-time constant, so that its loops unroll.
 template <int Max, class Body>
@@ -77,12 +78,12 @@ void convolve(const SmallVector& taps, const double* in, Sequence& out, Index si
   with_constant<2 * kMaxLag>(taps.size(), [&]<int Count>() {
     const Eigen::Array<double, Count, 1> weights = taps;
     const double* source = in;
-    for (double *target = out.data(), *end = target + size; target < end; target += 4) {
-      Four sum = Four::Zero();
+    for (double *target = out.data(), *end = target + size; target < end; target += kWide) {
+      Wide sum = Wide::Zero();
 #pragma GCC unroll 16
-      for (int k = 0; k < Count; ++k) sum += weights[k] * Four::Map(source - k);
-      Four::Map(target) = sum;
-      source += 4;
+      for (int k = 0; k < Count; ++k) sum += weights[k] * Wide::Map(source - k);
+      Wide::Map(target) = sum;
+      source += kWide;
     }
   });
   out.cut(size);
@@ -90,13 +91,13 @@ void convolve(const SmallVector& taps, const double* in, Sequence& out, Index si
 
 SmallVector lagged_products(const double* a, const double* b, Index size, Index lags) {
   SmallVector products(lags);
-  const Index whole = size - size % 8;
+  const Index whole = size - size % kWide;
   with_constant<kMaxLag>(lags, [&]<int Count>() {
-    std::array<Eight, Count> sums;
-    sums.fill(Eight::Zero());
-    for (Index t = 0; t < whole; t += 8) {
+    std::array<Wide, Count> sums;
+    sums.fill(Wide::Zero());
+    for (Index t = 0; t < whole; t += kWide) {
 #pragma GCC unroll 16
-      for (int k = 0; k < Count; ++k) sums[k] += Eight::Map(a + t) * Eight::Map(b + t - k);
+      for (int k = 0; k < Count; ++k) sums[k] += Wide::Map(a + t) * Wide::Map(b + t - k);
     }
     for (int k = 0; k < Count; ++k) products[k] = sums[k].sum();
   });
