@@ -16,13 +16,13 @@ from volcore.trading.ledger import Book, Terms, count_entries
 from volcore.trading.performance import compare_groups, money_scores
 from volcore.trading.straddles import Status
 from volcore.workflows.market import priced_market
+from volcore.workflows.own_strategies import supplied_strategies
 from volcore.workflows.protocol import Run, block_length, run_protocol
 from volcore.workflows.result import Result
 from volcore.workflows.strategies import (
     STRATEGIES,
     Design,
     Learner,
-    supplied_strategies,
     training_end,
 )
 

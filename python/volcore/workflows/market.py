@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Dates, Floats
+from volcore.arrays import Dates, Floats, Integers
 from volcore.data.cadence import periods_per_year
 from volcore.data.chains import Chain, read_chain, traded_close
 from volcore.data.frames import as_panel
@@ -39,6 +39,13 @@ class Market:
     underlying: History | None = None  # its returns on its own days, where there are straddles
     counts: Mapping[str, int] = field(default_factory=dict)  # of the chain's quotes
     skipped: Sequence[np.datetime64] = ()  # the dates on which contracts were adjusted
+
+    def less_implied(self, forecasts: Floats, horizons: Integers) -> Floats:
+        """From row × horizon forward volatilities, at the horizon nearest each straddle's life."""
+        assert self.straddles is not None
+        life = self.straddles.years * self.history.periods_per_year
+        nearest = np.abs(horizons - life[:, None]).argmin(axis=1)
+        return forecasts[np.arange(len(life)), nearest] - self.straddles.implied
 
 
 def unpriced_market(panel: Panel, window: int) -> Market:
