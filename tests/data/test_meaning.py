@@ -233,3 +233,10 @@ def test_pandas_shapes(data):
 def test_a_panel_passes_through():
     panel = volcore.load_market("ftse")
     assert as_panel(panel) is panel
+
+
+def test_one_ticker_in_two_spellings_is_pointed_out():
+    table = CLOSE.rename("close").rename_axis("date").reset_index()
+    table["ticker"] = np.where(table.index < len(table) // 2, "KO", "ko")
+    with pytest.warns(DataWarning, match="KO and ko"):
+        assert as_panel(table).names == ["KO", "ko"]

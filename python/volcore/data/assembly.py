@@ -12,6 +12,7 @@ from volcore.data.reading import Origin, Reading, listed
 from volcore.data.records import Batch, Record, by_series
 from volcore.data.roles import MISSING_RETURNS, PRICE_ROLES
 from volcore.data.settings import Settings
+from volcore.data.tables import plain
 from volcore.errors import InputError
 
 _FIELD_ORDER = ("open", "high", "low", "value", "volume", "realised_variance")
@@ -48,6 +49,10 @@ class _Assembly:
             raise InputError(f"There are no values{within}.")
         if empty:
             log.note(f"No values{within}: {listed(empty, shown=8)}.")
+        first_spelling: dict[str, str] = {}
+        for name in self.records:
+            if (first := first_spelling.setdefault(plain(name) or name, name)) != name:
+                log.doubt("Names that look alike are separate series", f"{first} and {name}")
         self.kind = self._common_kind()
 
     def panel(self, source: str) -> Panel:

@@ -19,12 +19,7 @@ from volcore.workflows.market import priced_market
 from volcore.workflows.own_strategies import supplied_strategies
 from volcore.workflows.protocol import Run, block_length, run_protocol
 from volcore.workflows.result import Result
-from volcore.workflows.strategies import (
-    STRATEGIES,
-    Design,
-    Learner,
-    training_end,
-)
+from volcore.workflows.strategies import STRATEGIES, Design, Learner, training_end
 
 
 @dataclass(frozen=True, repr=False)
