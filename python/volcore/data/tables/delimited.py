@@ -41,8 +41,10 @@ class TextTable(Grid):
             raise InputError("The file is empty.")
         limits.ROWS.check(source.size * max(map(head.count, b"\r\n")) // len(head))
         encoding = _encoding(head)
-        self.source = source if encoding == "utf_8" else source.in_utf8(encoding)
-        self.has_row_names = _has_row_names(self.source.head(_HEAD_BYTES))
+        if encoding != "utf_8":
+            source = source.in_utf8(encoding)
+            head = source.head(_HEAD_BYTES)
+        self.source, self.has_row_names = source, _has_row_names(head)
         self.separator = max(_SEPARATORS, key=lambda mark: self._merit(mark, spelling))
         super().__init__(spelling)
         if self.separator == " " and self.above and self.width > self.row_length:

@@ -1,5 +1,6 @@
 """Rows of text cells, with the data somewhere below titles and headers."""
 
+import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +23,7 @@ _DATE_PARTS = alias_table(
     month="month mm monat mois mes mese maand miesiąc месяц 月",
     day="day dd tag jour día giorno dag dzień день 日",
 )
+_LETTER = re.compile(r"[^\W\d_]")
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _LEAST_SAMPLE_ROWS = 12
@@ -106,7 +108,9 @@ class Grid(Table):
 def with_joined_dates(rows: Iterator[Row]) -> Iterator[Row]:
     """The rows, with dates in place of the years if they come only as year, month and maybe day."""
     for header in islice(rows, _SAMPLE_ROWS):
-        found = match_columns(header[:_EDGE_COLUMNS], _DATE_PARTS)
+        edge = header[:_EDGE_COLUMNS]
+        could_name_two = len(edge) > 1 and _LETTER.search("".join(edge))  # spares rows of numbers
+        found = match_columns(edge, _DATE_PARTS) if could_name_two else {}
         if {"year", "month"} <= found.keys():
             break
         yield header
