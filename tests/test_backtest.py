@@ -232,6 +232,8 @@ def test_series_picks_from_the_chain_and_from_any_price_file(cli, chain, tmp_pat
     pd.DataFrame({name: scales[name] * spot for name in columns}).to_csv(tmp_path / "p.csv")
     options = ["--options", tmp_path / "c.csv", "--series", "BBB", "--strategies", "always-buy"]
     assert "Straddles on BBB" in cli("backtest", tmp_path / "p.csv", *options).stdout
+    options[3] = "bbb"
+    assert "Straddles on bbb" in cli("backtest", tmp_path / "p.csv", *options).stdout
 
 
 def test_fit_nprvm_reports_money_when_it_has_prices(cli, chain, tmp_path):

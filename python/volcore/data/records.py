@@ -82,7 +82,7 @@ def by_series(
     for batch in batches:
         for name, which in zip(batch.names, _members(batch.owners, len(batch.names)), strict=True):
             places[name] = batch.record, which
-    for name in _chosen(list(places), wanted):
+    for name in chosen_names(list(places), wanted):
         record, which = places[name]
         if len(own := record[which]) or wanted:
             yield name, replace(own, heading=headings[name])
@@ -123,7 +123,7 @@ def _members(owners: np.ndarray, count: int) -> list[Any]:
     return np.split(np.argsort(owners, kind="stable"), ends[:-1])
 
 
-def _chosen(names: list[str], wanted: str | Sequence[str] | None) -> list[str]:
+def chosen_names(names: list[str], wanted: str | Sequence[str] | None) -> list[str]:
     if not wanted:
         return names
     known = {name.casefold(): name for name in names} | {name: name for name in names}

@@ -1,6 +1,7 @@
 """What the study's protocol runs on: a volatility to forecast and, for money, a straddle a day."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from volcore.data.markets import MARKETS, load_implied
 from volcore.data.panel import Panel
 from volcore.data.read import read_prices
 from volcore.data.reading import warn
+from volcore.data.records import chosen_names
 from volcore.errors import InputError
 from volcore.models.target import Target
 from volcore.trading.listed import SPLIT, listed_straddles
@@ -87,8 +89,7 @@ def priced_market(
         per_year = chain.periods_per_year or periods_per_year(quotes.dates.astype("datetime64[s]"))
 
     if len(outside := adjusted[(adjusted < straddles.dates[0]) | (adjusted > straddles.dates[-1])]):
-        message = f"Dates to skip lie outside the data: {', '.join(map(str, outside))}."
-        warn(message)
+        warn(f"Dates to skip lie outside the data: {', '.join(map(str, outside))}.")
 
     if signal == "implied":
         values = pd.Series(straddles.implied).ffill()
@@ -108,8 +109,10 @@ def priced_market(
 
 
 def _one_series(panel: Panel, chain: Chain | None = None) -> Panel:
-    if chain is not None and chain.name in panel.names:
-        return replace(panel, fields={k: frame[[chain.name]] for k, frame in panel.fields.items()})
+    if chain is not None:
+        with suppress(InputError):  # a lone series may have any name
+            own = chosen_names(panel.names, chain.name)
+            panel = replace(panel, fields={k: frame[own] for k, frame in panel.fields.items()})
     if len(panel.names) != 1:
         raise InputError(
             f"The study takes one series, and there are {len(panel.names)}. "
