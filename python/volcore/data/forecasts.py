@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from volcore.data.meaning import ANNUAL_VOLATILITY
 from volcore.data.tables import (
     FrameTable,
     Spelling,
@@ -27,7 +28,6 @@ _ALIASES = alias_table(
 )
 _LABELS = ["series", "model", "target", "status"]
 _NUMBERS = ["horizon", "forecast", "lower", "upper", "level"]
-_HIGHEST_USUAL = 3.0
 _KEY = ["series", "model", "target", "horizon", "origin"]
 
 
@@ -100,7 +100,7 @@ def _check_rows(frame: pd.DataFrame) -> None:
             origin = "" if pd.isna(row["origin"]) else f" from {row['origin']:%Y-%m-%d}"
             raise InputError(f"A forecast for {row['series']!r}{origin} {fault}.")
     usual = forecast[is_level].groupby(frame["model"]).median()
-    for model, value in usual[usual > _HIGHEST_USUAL].items():
+    for model, value in usual[usual > ANNUAL_VOLATILITY.percent].items():
         raise InputError(
             f"The forecasts of {model} are typically {value:.3g}, which means {value:.0%}. "
             "Give annualised decimals, such as 0.2, or write them with a % sign."

@@ -26,7 +26,7 @@ class _Sizes:
     percent: float
 
 
-_ANNUAL_VOLATILITY = _Sizes(decimal=1.6, percent=3.0)
+ANNUAL_VOLATILITY = _Sizes(decimal=1.6, percent=3.0)
 _DAILY_VARIANCE = _Sizes(decimal=0.004, percent=0.12)
 _VARIANCE_SLACK = 6  # realised variance misses the overnight move
 
@@ -49,7 +49,7 @@ def is_in_percent(
     heading = records[0].heading
     if settings.units or heading.is_percent or "%" in heading.column:
         return settings.units != "decimal"
-    sizes = _DAILY_VARIANCE if heading.role == "realised_variance" else _ANNUAL_VOLATILITY
+    sizes = _DAILY_VARIANCE if heading.role == "realised_variance" else ANNUAL_VOLATILITY
     if kind == "returns":  # the mean absolute return is 0.8 standard deviations
         size = np.median([np.abs(r.values).mean() for r in records]) * math.sqrt(periods) / 0.8
     else:

@@ -91,13 +91,6 @@ def default_model(histories: Sequence[History], target: Target, has_inputs: bool
     return "pretrained" if applies else "average"
 
 
-def fixed_target(model: str | Path | Model | None) -> Target | None:
-    """The one target of a trained model, or of a model file, that can forecast no other."""
-    if isinstance(model, str | Path) and _is_file(str(model)):
-        model = _stored(Path(model)).model
-    return getattr(model, "fixed_target", None)
-
-
 def refit_days(name: str) -> int:
     entries = [MODELS.get(part.removesuffix(_WITH_INPUTS)) for part in _members(name)]
     return max(entry.refit_days if entry else REFIT_DAYS for entry in entries)
@@ -122,18 +115,14 @@ def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0
     name = str(model)
     if name in MODELS or name == with_inputs(name):
         return _registered(name, inputs, seed)
-    if _is_file(name):
-        return _stored(Path(name))
+    if saved := stored(name):
+        return saved
     if len(_members(name)) > 1:
         members = [build(member, inputs, seed) for member in _members(name)]
         if any(isinstance(member, PooledForecaster) for member in members):
             raise InputError(f"A pooled model cannot be part of the average {name}.")
         return Average(name, cast(list[Forecaster], members))
     raise InputError(f"{name!r} is no model or model file. Choose from {', '.join(names())}.")
-
-
-def _is_file(name: str) -> bool:
-    return name not in names() and Path(name).is_file()
 
 
 def _members(name: str) -> list[str]:
@@ -153,7 +142,12 @@ def _registered(name: str, inputs: tuple[str, ...], seed: int) -> Model:
     return Adapted(name, model) if entry.close_to_close else model
 
 
-def _stored(path: Path) -> Adapted:
+def stored(name: object) -> Adapted | None:
+    """The model in the file of that name. None for a registered name, or where there is no file."""
+    if not isinstance(name, str | Path) or str(name) in names():
+        return None
+    if not (path := Path(name)).is_file():
+        return None
     from volcore.models.storage import read_model
 
     kind = read_model(path).kind

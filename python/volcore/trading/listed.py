@@ -177,8 +177,8 @@ def _check_scale(
     quoted = np.flatnonzero(~np.isnan(strike))
     basis = pd.Series(np.log(np.maximum(forward[quoted] / spot[quoted], 1e-9)))
     lasting = basis.rolling(min(_LASTING, len(basis)), center=True).median().to_numpy()
-    wrong = (np.abs(lasting) > SPLIT) | ((lasting > _DIVIDENDS) & from_prices[quoted])
     given = from_prices[quoted]
+    wrong = (np.abs(lasting) > SPLIT) | ((lasting > _DIVIDENDS) & given)
     if given.any() and basis[given].median() < -_BORROWING:
         wrong |= given & (basis.to_numpy() < -_BORROWING)
     if wrong.any():

@@ -49,7 +49,7 @@ def compare(
     baseline: str | None = None,
     target: ContestTarget | None = None,
     measure: str | None = None,
-    window: int = 21,
+    window: int | None = None,
     level: float = 0.9,
     inputs: Any = None,
     forecasts: Any = None,

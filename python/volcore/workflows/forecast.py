@@ -96,7 +96,8 @@ def outlook(
     in `compare`. A series that cannot be forecast is listed in `failures()`, and the others are
     unaffected.
     """
-    usual = registry.fixed_target(model)
+    saved = registry.stored(model)
+    usual = getattr(saved.model if saved else model, "fixed_target", None)
     if usual is not None and target is None:
         target = "forward" if usual.kind == "forward" else "rolling"
     usual = usual or Target(horizons=HORIZONS)
@@ -109,7 +110,7 @@ def outlook(
         if (variant := registry.with_inputs(str(model))) is None:
             raise InputError(f"{model} takes no outside inputs. The GARCH models and har do.")
         model = variant
-    forecaster, aim = registry.build(model, task.inputs, seed), task.target
+    forecaster, aim = saved or registry.build(model, task.inputs, seed), task.target
     if risk:
         aim = replace(aim, horizons=horizons_with_risk(aim, risk_level))
     blocks, failures = latest_forecasts(forecaster, task.histories, aim, train_days, jobs)

@@ -190,5 +190,6 @@ def resolve(
 
 
 def training_end(strategy: Strategy | None) -> np.datetime64 | None:
-    is_trained = isinstance(strategy, Rules) and strategy.trained_until
-    return is_trained() if is_trained else None
+    if isinstance(strategy, Rules) and strategy.trained_until:
+        return strategy.trained_until()
+    return None

@@ -68,7 +68,7 @@ def set_task(
     inputs: Any,
     train_days: int | None,
     measure: str | None = None,
-    window: int = 21,
+    window: int | None = None,
     level: float = 0.9,
 ) -> Task:
     """A series that cannot serve goes to `failures`."""
@@ -81,6 +81,7 @@ def set_task(
     measure = measure or ("returns" if has_returns or kind == "rolling" else "realised")
     if kind not in ("forward", "rolling"):
         raise InputError(f"The target must be 'forward' or 'rolling', not {kind!r}.")
+    window = Target.window if window is None else window
     target = Target(kind, checked_horizons(horizons), window, level, measure)
     outside = None if inputs is None else read_inputs(inputs)
     per_series = outside is not None and outside.columns.isin(panel.names).all()
@@ -137,6 +138,5 @@ def _with_inputs(history: History, inputs: pd.DataFrame) -> History:
         fields[name] = np.append(np.nan, column)[np.searchsorted(dates, history.dates, "right")]
         if history.dates[-1] > dates[-1] + np.diff(dates[-_RECENT:]).max(initial=_DAY) + _GRACE:
             rows = min(rows, history.rows_through(dates[-1]))
-            message = f"The input {name!r} ends on {dates[-1]}, so later days are left out."
-            warn(message)
+            warn(f"The input {name!r} ends on {dates[-1]}, so later days are left out.")
     return replace(history, fields=fields)[:rows]

@@ -31,6 +31,4 @@ def command(**options: Any) -> Any:
     """Run a walk-forward contest, and say which model to trust."""
     from volcore.workflows.compare import compare
 
-    if options["window"] is None:
-        del options["window"]
     return compare(**options)

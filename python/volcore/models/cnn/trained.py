@@ -42,6 +42,7 @@ class TrainedCnn:
 
     @property
     def fixed_target(self) -> Target:
+        """It can forecast no other, so `forecast` takes its defaults from this."""
         return self.target
 
     def fit(self, history: History, target: Target) -> TrainedCnn:
