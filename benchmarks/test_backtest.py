@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 
-from volcore.data.chains import read_chain
+from volcore.data.readers.chains import read_chain
 from volcore.trading.black import black_price, implied_volatility
 from volcore.trading.listed import listed_straddles
 from volcore.trading.quotes import Quotes

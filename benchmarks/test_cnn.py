@@ -9,12 +9,13 @@ import pytest
 import torch
 
 import volcore
-from volcore.evaluation.holdout import hold_out
-from volcore.evaluation.scores import split_by_date
 from volcore.models.cnn import Recipe
-from volcore.models.cnn.layers import CausalStack, one_thread
+from volcore.models.cnn.layers import CausalStack
 from volcore.models.cnn.network import network_inputs
-from volcore.models.cnn.training import Task, Trainer
+from volcore.models.cnn.training import Lesson, Trainer
+from volcore.models.nets.devices import one_thread
+from volcore.studies.cnn.holdout import hold_out
+from volcore.studies.cnn.scores import split_by_date
 from windowed_cnn import layers_of, windowed_network
 
 PANEL = "data/stocks/us440_2009_2018.parquet"
@@ -43,7 +44,7 @@ def training_series(shared):
 def test_epoch(measure, training_series):
     examples = [(values[:-1], values[1:, None]) for values in training_series]
     with one_thread(), torch.inference_mode():
-        trainer = Trainer([Task(examples)], RECIPE, np.random.default_rng(0), torch.device("cpu"))
+        trainer = Trainer([Lesson(examples)], RECIPE, np.random.default_rng(0), torch.device("cpu"))
         assert measure(JOB, "volcore", lambda: trainer.run(range(1)))[0] is not None
 
 

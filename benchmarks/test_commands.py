@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import volcore
+from bar_markets import bars
 from option_markets import simulated_chain
-from simulate_bars import bars
 
 VOLCORE = "from volcore.cli import main; main()"
 READ = "import sys, pandas; pandas.read_csv(sys.argv[1])"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import volcore
-from volcore.evaluation.significance import confidence_set
+from volcore.scoring.significance import confidence_set
 
 SET = "Model confidence set, 8 models × 2,500 dates"
 LATEST = "GJR-t forecasts with intervals, 440 stocks"

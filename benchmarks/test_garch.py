@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 
 import volcore
-from volcore.evaluation.walk_forward import Schedule, walk_forward
+from volcore.data.universe import Universe
+from volcore.engine.run import run_once
+from volcore.engine.schedule import Schedule
+from volcore.engine.table import forecast_table
 from volcore.models.garch import Garch
 
 FIT = "GJR fit, 1,750 days"
@@ -53,7 +56,8 @@ def test_walk_volcore(measure, walk):
     histories, schedule = walk
 
     def run():
-        return walk_forward([Garch("gjr")], histories, TARGET, schedule, jobs=1).forecasts
+        blocks, _ = run_once([Garch("gjr")], Universe(histories), TARGET, schedule, jobs=1)
+        return forecast_table(blocks)
 
     assert (measure(WALK, "volcore", run, rounds=3)["status"] == "ok").all()
 

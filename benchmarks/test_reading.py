@@ -15,7 +15,7 @@ DAYS = 2500
 ROWS = 2_000_000
 COLUMNS = {"close": ["close"], "ohlcv": ["open", "high", "low", "close", "volume"]}
 PEAK_GROWTH = """
-import re, sys, volcore.data.read
+import re, sys, volcore.data.readers.prices
 peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 before = peak()
 volcore.read_prices(sys.argv[1])

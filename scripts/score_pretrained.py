@@ -13,13 +13,15 @@ import pandas as pd
 import pretraining_data as data
 
 from volcore.data.history import History
-from volcore.evaluation.losses import common_losses
-from volcore.evaluation.table import Block
-from volcore.evaluation.walk_forward import Schedule, walk_forward
+from volcore.data.universe import Universe
+from volcore.engine.run import run_once
+from volcore.engine.schedule import Schedule
+from volcore.engine.table import Block
 from volcore.models.garch import Garch
 from volcore.models.har import Har
 from volcore.models.pretrained import TrainedNetwork, load, shipped
 from volcore.models.target import Target
+from volcore.scoring.losses import common_losses
 
 TARGET = Target("forward", (1, 5, 21))
 NETWORK = "network"
@@ -56,11 +58,11 @@ def scores(network: TrainedNetwork, histories: list[History], first: int, last: 
     # The Hang Seng stocks are new to the validation model, though their dates are not.
     network = replace(network, name=NETWORK, trained_until=min(network.trained_until, cutoffs[0]))
     models = [Garch("gjr", "t"), Har(), network]
-    blocks = walk_forward(models, histories, TARGET, Schedule(cutoffs, min_days=250), 1).blocks
+    blocks, _ = run_once(models, Universe(histories), TARGET, Schedule(cutoffs, min_days=250), 1)
     blocks = [_ending(block, end) for block in blocks]
     columns = []
     for horizon in TARGET.horizons:
-        losses = common_losses(blocks, horizon).by_series.set_index(["model", "series"])
+        losses = common_losses([blocks], [horizon])[0].by_series.set_index(["model", "series"])
         own, gjr, har = (losses["qlike"][name] for name in (NETWORK, "gjr-t", "har"))
         gains = 1 - pd.Series(
             [own.mean() / gjr.mean(), (own / gjr).median(), own.mean() / har.mean()]

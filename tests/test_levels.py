@@ -10,14 +10,14 @@ import pytest
 from volcore import _core
 
 CORE_TESTS = [
-    "test_rolling.py",
+    "test_volatility.py",
     "test_kernels.py",
-    "test_sparse_estimators.py",
-    "test_study.py",
-    "test_arima.py",
-    "test_garch.py",
-    "test_black.py",
-    "pretrained/test_pretrained_features.py",
+    "models/test_sparse.py",
+    "models/test_arima.py",
+    "models/test_garch.py",
+    "models/pretrained/test_features.py",
+    "studies/nprvm/test_protocol.py",
+    "trading/test_black.py",
 ]
 
 

@@ -63,7 +63,7 @@ def range_volatility(
     `estimator` is parkinson, garman-klass, rogers-satchell or yang-zhang; only the last includes
     the overnight move. An impossible bar gives a DataWarning, and NaN in the windows that hold it.
     """
-    from volcore.data.bars import bar_prices
+    from volcore.data.readers.bars import bar_prices
 
     if estimator not in RANGE_ESTIMATORS:
         choices = ", ".join(RANGE_ESTIMATORS)

@@ -1,6 +1,6 @@
 """The `volcore` command. Each file in `commands/` parses, calls one workflow and shows its result.
 
-Commands import their workflow when they run, so that `--help` loads nothing but click.
+A workflow is imported when it is first used, so that `--help` loads nothing but click.
 """
 
 import os

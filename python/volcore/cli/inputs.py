@@ -1,17 +1,13 @@
 """The options that say where a command's data comes from and how to read it."""
 
-from __future__ import annotations
-
 import functools
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.options import CommaSeparated
-
-if TYPE_CHECKING:
-    from volcore.data.panel import Panel
 
 Command = Callable[..., Any]
 
@@ -19,7 +15,7 @@ _SOURCES: dict[str, dict[str, Any]] = {
     "market": {"metavar": "NAME", "help": "Use bundled data: ftse, dax, sp500 or stocks."},
     "ticker": {"type": CommaSeparated(), "metavar": "A,B", "help": "Download from Yahoo Finance."},
 }
-_SETTINGS: dict[str, dict[str, Any]] = {
+SETTINGS: dict[str, dict[str, Any]] = {
     "series": {"type": CommaSeparated(), "metavar": "A,B", "help": "Use only these series."},
     "column": {"metavar": "NAME", "help": "The column that holds the values."},
     "kind": {
@@ -36,44 +32,37 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def takes_data(
-    default_market: str | None = None, required: bool = True
-) -> Callable[[Command], Command]:
-    """Add the input options, and hand the command their outcome as the Panel `data`.
+def with_options(options: Mapping[str, Mapping[str, Any]], command: Command) -> Command:
+    for name, option in reversed(list(options.items())):
+        command = click.option(f"--{name.replace('_', '-')}", **option)(command)
+    return command
 
-    `data` is None where none is given, no market is the default, and none is `required`.
-    """
+
+def with_sources(command: Command) -> Command:
+    files = click.argument("files", nargs=-1, metavar="[FILE]...")
+    return files(with_options(_SOURCES | SETTINGS, command))
+
+
+def takes_data(default_market: str | None = None) -> Callable[[Command], Command]:
+    """Add the input options, and hand the command their outcome as the Panel `data`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(files: tuple[str, ...], market: str | None, ticker: Any, **options: Any) -> Any:
-            settings = {name: options.pop(name) for name in _SETTINGS}
+            settings = {name: options.pop(name) for name in SETTINGS}
             given = sum(map(bool, (files, market, ticker)))
-            if given > 1 or (required and not given and not default_market):
+            if given > 1 or not (given or default_market):
                 raise click.UsageError("Give one of FILE, --market NAME and --ticker SYMBOL.")
-            return command(data=_load(files, ticker, market or default_market, settings), **options)
+            return command(data=load(files, ticker, market or default_market, settings), **options)
 
-        decorated: Command = run
-        for name, option in reversed((_SOURCES | _SETTINGS).items()):
-            decorated = click.option(f"--{name.replace('_', '-')}", **option)(decorated)
-        return click.argument("files", nargs=-1, metavar="[FILE]...")(decorated)
+        return with_sources(run)
 
     return decorate
 
 
-def _load(
-    files: tuple[str, ...], tickers: Any, market: str | None, settings: dict[str, Any]
-) -> Panel | None:
+def load(files: Any, tickers: Any, market: Any, settings: dict[str, Any]) -> Any:
     if files:
-        from volcore.data.read import read_prices
-
-        return read_prices(files, **settings)
+        return volcore.read_prices(files, **settings)
     if tickers:
-        from volcore.data.yahoo import download_prices
-
-        return download_prices(tickers, **settings)
-    if market:
-        from volcore.data.markets import load_market
-
-        return load_market(market, **settings)
-    return None
+        return volcore.download_prices(tickers, **settings)
+    return volcore.load_market(market, **settings)

@@ -13,7 +13,7 @@ import click
 from volcore.errors import printable
 
 if TYPE_CHECKING:
-    from volcore.workflows.result import Result
+    from volcore.report.result import Result
 
 SOME_SERIES_FAILED = 3
 
@@ -80,7 +80,7 @@ def runs_on_cluster(command: Callable[..., Result]) -> Callable[..., Result]:
     def run(scheduler: str | None, jobs: int | None, **options: Any) -> Result:
         if scheduler is None:
             return command(jobs=jobs, **options)
-        from volcore.evaluation.cluster import dask_executor
+        from volcore.engine.executors import dask_executor
 
         with dask_executor(scheduler) as executor:
             return command(jobs=executor, **options)

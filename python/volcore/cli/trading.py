@@ -4,9 +4,8 @@ import functools
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from volcore.cli.inputs import Command, takes_data
+from volcore.cli.inputs import SETTINGS, Command, load, with_options, with_sources
 from volcore.cli.options import CommaSeparated
 
 _DAYS = click.IntRange(min=1)
@@ -17,8 +16,7 @@ _TRADING: dict[str, dict[str, Any]] = {
     "implied": {"metavar": "FILE|vix", "help": "Model prices from this implied volatility."},
     "signal": {
         "type": click.Choice(["implied", "historical"]),
-        "default": "implied",
-        "help": "The volatility whose moves are forecast, where there are option prices.",
+        "help": "The volatility whose moves are forecast (default: implied, if there is one).",
     },
     "cost": {"default": 0.0, "help": "Fraction of the premium paid each way, beside the spread."},
     "round_trip": {"is_flag": True, "help": "Pay to close and reopen daily, as the study does."},
@@ -45,57 +43,27 @@ _PROTOCOL: dict[str, dict[str, Any]] = {
     "widths": {"type": _POSITIVE, "help": "Squared kernel widths (default: d/8,d/4,d,4d)."},
     "block": {"type": _DAYS, "help": "Days per block in the tests (default: 40; 60 for dax)."},
 }
-_CHAIN_SETTINGS = ("series", "date_format", "decimal", "sheet", "start", "end", "periods_per_year")
 
 
 def takes_market(command: Command) -> Command:
-    """Add the data, price, trading and protocol options. Trading ones pass only if given."""
-    with_data = takes_data(required=False)(command)
+    """Add the data, price, trading and protocol options. The workflow reads the files itself."""
 
-    @functools.wraps(with_data)
-    def run(**given: Any) -> Any:
-        context = click.get_current_context()
-        for name in _TRADING:
-            if context.get_parameter_source(name) is ParameterSource.DEFAULT:
-                del given[name]
-        if "options" in given or given["files"]:
-            given |= _with_chain(given)
-        elif not (given["market"] or given["ticker"]):
+    @functools.wraps(command)
+    def run(files: tuple[str, ...], market: str | None, ticker: Any, **given: Any) -> Any:
+        reading = {name: given.pop(name) for name in SETTINGS}
+        if sum(map(bool, (files, market, ticker))) > 1 or not (
+            files or market or ticker or given["options"]
+        ):
             raise click.UsageError("Give --options FILE, a price FILE or --market NAME.")
-        if "implied" in given:
-            given |= _with_implied(given)
-        return with_data(**given)
+        data: Any = files or None
+        if market:
+            unpicked = {"series": None} if given["options"] else {}  # it names the chain's symbol
+            data = load(files, ticker, market, reading | unpicked)
+        elif ticker:
+            from volcore.data.readers.yahoo import download_table
 
-    decorated: Command = run
-    for name, option in reversed((_TRADING | _PROTOCOL).items()):
-        decorated = click.option(f"--{name.replace('_', '-')}", **option)(decorated)
-    return decorated
+            data = download_table([symbol.upper() for symbol in ticker])
+        given = {name: value for name, value in given.items() if value not in (None, ())}
+        return command(data=data, reading=reading, **given)
 
-
-def _with_chain(given: dict[str, Any]) -> dict[str, Any]:
-    """To click, all but the first of `--options *.csv` are FILEs. Their columns tell the chains."""
-    from volcore.data.chains import is_chain, read_chain, traded_close
-
-    chains = [file for file in given["files"] if is_chain(file)]
-    prices = tuple(file for file in given["files"] if file not in chains)
-    if not (chains := [*given.get("options", ()), *chains]):
-        return {}
-    traded = traded_close(prices[0]) if prices else "Close" if given["ticker"] else None
-    settings = {name: given[name] for name in _CHAIN_SETTINGS}
-    return {
-        "options": read_chain(chains, **settings),
-        "files": prices,
-        "series": None,  # the chain's name picks among a price file's series
-        "column": given["column"] or traded,
-    }
-
-
-def _with_implied(given: dict[str, Any]) -> dict[str, Any]:
-    """Prices have no units, so `--units` describes the implied volatility."""
-    from volcore.data.markets import load_implied
-    from volcore.data.read import read_prices
-
-    if given["implied"] == "vix":
-        return {"implied": load_implied("sp500")}
-    settings = {name: given[name] for name in ("units", "date_format", "decimal")}
-    return {"implied": read_prices(given["implied"], kind="volatility", **settings), "units": None}
+    return with_options(_TRADING | _PROTOCOL, with_sources(run))

@@ -1,1 +1,1 @@
-"""Users' files and the bundled markets, read into panels."""
+"""What the rest of the package takes: panels, histories, and how they were read."""

@@ -1,17 +1,40 @@
-"""Arrays in, arrays out; pandas in, pandas out with the labels kept."""
+"""Arrays in, arrays out; pandas in, pandas out with the labels kept.
+
+A Polars or Arrow object goes in as the pandas one that holds the same.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from volcore.arrays import Floats
 from volcore.errors import InputError
 
 
+class ArrowData(Protocol):
+    """A Polars frame or series, an Arrow table, or whatever else speaks Arrow's interface."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+def from_arrow(data: Any) -> Any:
+    """Arrow data as pandas, indexed by its dates if one column holds them. The rest as it is."""
+    if isinstance(data, pd.Series | pd.DataFrame) or not hasattr(data, "__arrow_c_stream__"):
+        return data
+    column = pa.chunked_array(data)
+    if not pa.types.is_struct(column.type):
+        return column.to_pandas().rename(getattr(data, "name", None))
+    frame = pa.table(data).to_pandas(date_as_object=False)
+    dates = [name for name, kind in frame.dtypes.items() if kind.kind == "M"]
+    return frame.set_index(dates[0]) if len(dates) == 1 and frame.index.dtype.kind != "M" else frame
+
+
 def in_time_order(data: Any) -> Any:
-    """A dated pandas object oldest first, with each date once. Anything else as it is."""
+    """Dated data oldest first, with each date once. Anything else as it is."""
+    data = from_arrow(data)
     if not isinstance(data, pd.Series | pd.DataFrame):
         return data
     if not isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
@@ -29,6 +52,7 @@ def in_time_order(data: Any) -> Any:
 
 def as_columns(data: Any) -> Floats:
     """One series or a panel as a two-dimensional float array, with time down the rows."""
+    data = from_arrow(data)
     try:
         if isinstance(data, pd.Series | pd.DataFrame):
             array = data.to_numpy(dtype=float, na_value=np.nan)

@@ -1,4 +1,6 @@
-"""Forecasters made from other forecasters."""
+"""Models made from other models."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,25 +9,90 @@ import numpy as np
 
 from volcore.arrays import Floats
 from volcore.data.history import History
+from volcore.data.universe import Universe
 from volcore.errors import InputError
 from volcore.models.measures import daily_variance
-from volcore.models.protocol import Fitted, Forecast, Forecaster, trained_until
+from volcore.models.protocol import (
+    Fitted,
+    Forecast,
+    Model,
+    PanelModel,
+    PooledForecaster,
+    fixed_target,
+    trained_until,
+)
 from volcore.models.target import Target
 
 
+def as_panel_model(model: Model) -> PanelModel:
+    if isinstance(model, PanelModel):
+        return model
+    if not hasattr(model, "name") or not (hasattr(model, "fit") or hasattr(model, "fit_pooled")):
+        raise InputError(f"{model!r} is no model: it needs a `name`, and `fit` or `fit_pooled`.")
+    return Lifted(model.name, model)
+
+
 @dataclass(frozen=True)
-class Average:
-    """Equal weights: on the `forward` target, the mean of the members' variances."""
+class Lifted(PanelModel):
+    """A `Forecaster` or a `PooledForecaster`. The latter's `fit_pooled` serves every series."""
 
     name: str
-    members: Sequence[Forecaster]
+    model: Model
+    pooled_fit: Fitted | None = None
+
+    @property
+    def is_pooled(self) -> bool:
+        return isinstance(self.model, PooledForecaster)
 
     @property
     def trained_until(self) -> np.datetime64 | None:
-        dates = [trained_until(member) for member in self.members]
-        return max((date for date in dates if date is not None), default=None)
+        return trained_until(self.model)
 
-    def fit(self, history: History, target: Target) -> "_FittedAverage":
+    @property
+    def fixed_target(self) -> Target | None:
+        return fixed_target(self.model)
+
+    def fit_panel(self, past: Universe, target: Target) -> Lifted:
+        if not isinstance(self.model, PooledForecaster):
+            return self
+        return replace(self, pooled_fit=self.model.fit_pooled(past.histories, target))
+
+    def fit(self, history: History, target: Target) -> Fitted:
+        if self.pooled_fit is not None:
+            return self.pooled_fit
+        return self.model.fit(history, target)  # type: ignore[union-attr]
+
+
+@dataclass(frozen=True)
+class _Composite(PanelModel):
+    """Takes all its members through each step."""
+
+    name: str
+    members: Sequence[PanelModel]
+
+    @property
+    def is_pooled(self) -> bool:
+        return any(member.is_pooled for member in self.members)
+
+    @property
+    def trained_until(self) -> np.datetime64 | None:
+        return max(filter(None, map(trained_until, self.members)), default=None)
+
+    @property
+    def fixed_target(self) -> Target | None:
+        return next(filter(None, map(fixed_target, self.members)), None)
+
+    def read_panel(self, universe: Universe) -> PanelModel:
+        return replace(self, members=[member.read_panel(universe) for member in self.members])
+
+    def fit_panel(self, past: Universe, target: Target) -> PanelModel:
+        return replace(self, members=[member.fit_panel(past, target) for member in self.members])
+
+
+class Average(_Composite):
+    """Equal weights: on the `forward` target, the mean of the members' variances."""
+
+    def fit(self, history: History, target: Target) -> Fitted:
         return _FittedAverage([member.fit(history, target) for member in self.members], target)
 
 
@@ -50,29 +117,22 @@ def mean_forecast(values: Sequence[Floats], target: Target) -> Floats:
     return np.where(mean > 0, 1.0, -1.0) if target.kind == "direction" else mean
 
 
-@dataclass(frozen=True)
-class Adapted:
-    """A model of close-to-close variance under a name of its own, for any measure of variance.
+class CloseToClose(_Composite):
+    """Its one member forecasts close-to-close variance, and so gains every other measure.
 
-    Its forecasts are scaled by the ratio of the measure to squared returns on the training span.
+    Forecasts are scaled by the ratio of the measure to squared returns on the training span.
     """
 
-    name: str
-    model: Forecaster
-
-    @property
-    def trained_until(self) -> np.datetime64 | None:
-        return trained_until(self.model)
-
     def fit(self, history: History, target: Target) -> Fitted:
+        fitted = self.members[0].fit(history, replace(target, measure="returns"))
         if target.measure == "returns":
-            return self.model.fit(history, target)
+            return fitted
         measured = daily_variance(history, target.measure)
         known = ~np.isnan(measured)
         if not known.any():
             raise InputError(f"The training span has no day with the {target.measure} measure.")
         ratio = measured[known].sum() / (daily_variance(history)[known].sum() or 1.0)
-        return _Scaled(self.model.fit(history, replace(target, measure="returns")), ratio**0.5)
+        return _Scaled(fitted, ratio**0.5)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from volcore.embedding import delay_embed
 from volcore.errors import InputError
 from volcore.models.log_variance import BiasCorrection, log_averages, log_labels
 from volcore.models.protocol import Fitted, Forecast
-from volcore.models.sparse.estimators import NPRVM, RVM
+from volcore.models.sparse import NPRVM, RVM
 from volcore.models.target import Target
 
 _SPANS = (1, 5, 22, 66, 252)

@@ -1,20 +1,25 @@
-"""What a model must do to work in every command: fit on a span, then forecast without refitting.
+"""What a model must do to work in every command.
 
-A forecaster is its settings. It is small, pickles, and is never changed by fitting, so the engine
-can use one from many threads or send it to another process.
+The engine knows one interface, `PanelModel`. The two simpler ones that users write, `Forecaster`
+and `PooledForecaster`, are lifted to it by `combine.Lifted`.
+
+A model is its settings. It is small, pickles, and is never changed by a call, so the engine can use
+one from many threads or send it to another process.
 """
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from volcore.arrays import Dates, Floats
+from volcore.arrays import Floats
 from volcore.data.history import History
+from volcore.data.universe import Universe
 from volcore.models.target import Target
-
-_MIN_LATER_ORIGINS = 250
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,12 @@ class Forecast:
     lower: Floats | None = None
     upper: Floats | None = None
 
+    def bounds(self) -> Sequence[Floats]:
+        """`lower` and `upper`, NaN if there are none."""
+        if self.lower is None or self.upper is None:
+            return [np.full(self.value.shape, np.nan)] * 2
+        return self.lower, self.upper
+
 
 class Fitted(Protocol):
     @property
@@ -33,6 +44,33 @@ class Fitted(Protocol):
 
     def forecast(self, history: History, first: int) -> Forecast:
         """Forecasts from row `first` and every later row, each using no row after its own."""
+
+
+class PanelModel(ABC):
+    """The engine takes a model through three steps. A subclass may leave out the first two.
+
+    Those run on the calling machine and return the model for the next step, which travels to the
+    workers. So it should hold what it has drawn from the panel, and not the panel itself.
+    """
+
+    name: str
+
+    def read_panel(self, universe: Universe) -> PanelModel:
+        """Once a run, on all dates. What it keeps for a date may use nothing after that date."""
+        return self
+
+    def fit_panel(self, past: Universe, target: Target) -> PanelModel:
+        """At each cut-off, on all series as they stood then."""
+        return self
+
+    @abstractmethod
+    def fit(self, history: History, target: Target) -> Fitted:
+        """At each cut-off, on one series as it stood then."""
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether `fit_panel` does anything. Cutting a large panel for nothing takes seconds."""
+        return type(self).fit_panel is not PanelModel.fit_panel
 
 
 class Forecaster(Protocol):
@@ -55,54 +93,14 @@ class PooledForecaster(Protocol):
     def fit_pooled(self, histories: Sequence[History], target: Target) -> Fitted: ...
 
 
-Model = Forecaster | PooledForecaster
+Model = PanelModel | Forecaster | PooledForecaster
 
 
-def trained_until(model: Model) -> np.datetime64 | None:
-    """A forecaster that comes already trained names its last training date in this attribute."""
+def trained_until(model: object) -> np.datetime64 | None:
+    """A model that comes already trained names its last training date in this attribute."""
     return getattr(model, "trained_until", None)
 
 
-def too_recent(name: str, until: np.datetime64, calendars: Iterable[Dates]) -> str:
-    """Why a trained model leaves a default set, or nothing if enough dates follow its training."""
-    later = max(int(np.sum(dates >= until)) for dates in calendars)
-    if later >= _MIN_LATER_ORIGINS:
-        return ""
-    return (
-        f"{name} is left out: it was trained on data to {until}, and there are {later} days "
-        f"since, of the {_MIN_LATER_ORIGINS} needed."
-    )
-
-
-@dataclass(frozen=True)
-class Prefitted:
-    """Enters a model that is already trained into a walk-forward run, as it is."""
-
-    name: str
-    fitted: Fitted
-
-    @property
-    def trained_until(self) -> np.datetime64:
-        return self.fitted.trained_until
-
-    def fit(self, history: History, target: Target) -> Fitted:
-        return self.fitted
-
-
-@dataclass(frozen=True)
-class Window:
-    """Rows of one series: train on `start` … `cutoff`, then forecast from `first` … `stop` − 1.
-
-    `first` is the cut-off itself, or the next row if the series did not trade on the cut-off date.
-    """
-
-    start: int
-    cutoff: int
-    first: int
-    stop: int
-
-    def training(self, history: History) -> History:
-        return history[self.start : self.cutoff + 1]
-
-    def forecast(self, fitted: Fitted, history: History) -> Forecast:
-        return fitted.forecast(history[self.start : self.stop], self.first - self.start)
+def fixed_target(model: object) -> Target | None:
+    """A model that can forecast only one target names it in this attribute."""
+    return getattr(model, "fixed_target", None)

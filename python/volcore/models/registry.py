@@ -1,19 +1,23 @@
 """Models by name. A new model is one line in `MODELS`, and is imported only when it is used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
+import numpy as np
+
+from volcore.arrays import Dates
 from volcore.data.history import History
 from volcore.errors import InputError
-from volcore.models.combine import Adapted, Average
-from volcore.models.protocol import Forecaster, Model, PooledForecaster
+from volcore.models.combine import Average, CloseToClose, as_panel_model
+from volcore.models.protocol import Model, PanelModel
 from volcore.models.target import Target, TargetKind
 
 REFIT_DAYS = 63
 _WITH_INPUTS = "-x"
+_MIN_LATER_ORIGINS = 250
 
 
 @dataclass(frozen=True)
@@ -76,8 +80,9 @@ def names() -> list[str]:
 def default_names(target: TargetKind, has_returns: bool) -> list[str]:
     """The default contest. On the `rolling` target, EWMA would only repeat known-returns."""
     if not has_returns:
-        return ["no-change", SIMPLE_MODEL, *(["ewma"] if target == "forward" else [])]
-    chosen = [*(name for name, entry in MODELS.items() if entry.default), *AVERAGES]
+        chosen = ["no-change", SIMPLE_MODEL, "ewma"]
+    else:
+        chosen = [*(name for name, entry in MODELS.items() if entry.default), *AVERAGES]
     return [name for name in chosen if name != "ewma" or target == "forward"]
 
 
@@ -92,8 +97,19 @@ def default_model(histories: Sequence[History], target: Target, has_inputs: bool
 
 
 def refit_days(name: str) -> int:
-    entries = [MODELS.get(part.removesuffix(_WITH_INPUTS)) for part in _members(name)]
-    return max(entry.refit_days if entry else REFIT_DAYS for entry in entries)
+    members = [member.removesuffix(_WITH_INPUTS) for member in _members(name)]
+    return max((MODELS[name].refit_days for name in members if name in MODELS), default=REFIT_DAYS)
+
+
+def too_recent(name: str, until: np.datetime64, calendars: Iterable[Dates]) -> str:
+    """Why a trained model leaves a default set, or nothing if enough dates follow its training."""
+    later = max(int(np.sum(dates >= until)) for dates in calendars)
+    if later >= _MIN_LATER_ORIGINS:
+        return ""
+    return (
+        f"{name} is left out: it was trained on data to {until}, and there are {later} days "
+        f"since, of the {_MIN_LATER_ORIGINS} needed."
+    )
 
 
 def with_inputs(name: str) -> str | None:
@@ -102,26 +118,17 @@ def with_inputs(name: str) -> str | None:
     return plain + _WITH_INPUTS if plain in MODELS and "inputs" in MODELS[plain].takes else None
 
 
-def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0) -> Model:
+def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0) -> PanelModel:
     """What a name, an average `a+b` or a model file stands for. A model passes through."""
     if not isinstance(model, str | Path):
-        if not hasattr(model, "name") or not (
-            hasattr(model, "fit") or hasattr(model, "fit_pooled")
-        ):
-            raise InputError(
-                f"{model!r} is no model: it needs a `name`, and `fit` or `fit_pooled`."
-            )
-        return model
+        return as_panel_model(model)
     name = str(model)
     if name in MODELS or name == with_inputs(name):
         return _registered(name, inputs, seed)
     if saved := stored(name):
         return saved
     if len(_members(name)) > 1:
-        members = [build(member, inputs, seed) for member in _members(name)]
-        if any(isinstance(member, PooledForecaster) for member in members):
-            raise InputError(f"A pooled model cannot be part of the average {name}.")
-        return Average(name, cast(list[Forecaster], members))
+        return Average(name, [build(member, inputs, seed) for member in _members(name)])
     raise InputError(f"{name!r} is no model or model file. Choose from {', '.join(names())}.")
 
 
@@ -129,7 +136,7 @@ def _members(name: str) -> list[str]:
     return AVERAGES.get(name, name).split("+")
 
 
-def _registered(name: str, inputs: tuple[str, ...], seed: int) -> Model:
+def _registered(name: str, inputs: tuple[str, ...], seed: int) -> PanelModel:
     entry, uses_inputs = MODELS.get(name), name not in MODELS
     if entry is None:
         entry = MODELS[name.removesuffix(_WITH_INPUTS)]
@@ -139,10 +146,11 @@ def _registered(name: str, inputs: tuple[str, ...], seed: int) -> Model:
     model = _imported(entry.source)
     if callable(model):
         model = model(**entry.settings, **{option: offered[option] for option in entry.takes})
-    return Adapted(name, model) if entry.close_to_close else model
+    model = as_panel_model(model)
+    return CloseToClose(name, [model]) if entry.close_to_close else model
 
 
-def stored(name: object) -> Adapted | None:
+def stored(name: object) -> PanelModel | None:
     """The model in the file of that name. None for a registered name, or where there is no file."""
     if not isinstance(name, str | Path) or str(name) in names():
         return None
@@ -154,7 +162,7 @@ def stored(name: object) -> Adapted | None:
     if kind not in STORED:
         raise InputError(f"{path} holds a {kind!r} model, which this command cannot use.")
     model = _imported(STORED[kind])(path)
-    return Adapted(model.name, model)
+    return CloseToClose(model.name, [as_panel_model(model)])
 
 
 def _imported(source: str) -> Any:

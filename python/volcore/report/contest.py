@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from volcore.report.document import P_VALUE, Chart, Table, span
+from volcore.report.document import P_VALUE, Chart, Table
+from volcore.wording import span
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -21,7 +22,8 @@ def score_tables(
     scores: pd.DataFrame, baselines: Mapping[int, str], level: float, period: str
 ) -> list[Table | str]:
     tables: list[Table | str] = []
-    for horizon, rows in scores.groupby("horizon"):
+    for horizon, baseline in baselines.items():
+        rows = scores[scores["horizon"] == horizon]
         shown = pd.DataFrame(
             {
                 "model": rows["model"],
@@ -37,9 +39,10 @@ def score_tables(
         shown.loc[rows["mcs_p"].isna(), "best set"] = None
         specs = ["", ".4f", "+.1%", P_VALUE, "+.1%", P_VALUE, "", ".1%"]
         dates, zeros = rows["dates"].iloc[0], rows["zeros"].iloc[0]
-        title = f"{span(horizon, period)} ahead, against {baselines[horizon]}, on {dates:,} dates"
-        title += f" ({zeros:,} outcomes of 0 left out)" * bool(zeros)
-        tables.append(Table(shown, dict(zip(shown, specs, strict=True)), title))
+        title = f"{span(horizon, period)} ahead, against {baseline}, on {dates:,} dates"
+        if zeros:
+            title += f" ({zeros:,} outcomes of 0 left out)"
+        tables.append(Table(shown, dict(zip(shown.columns, specs, strict=True)), title))
     legend = "Lower loss is better. p: Diebold-Mariano. Best set: the 90% model confidence set."
     return [*tables, legend]
 
@@ -54,7 +57,7 @@ def year_table(by_year: pd.DataFrame, baselines: Mapping[int, str], period: str)
     ratios = rows.pivot(index="model", columns="year", values="qlike_ratio")
     changes = (ratios.loc[rows["model"].unique()].iloc[:, -_YEARS_SHOWN:] - 1).rename(columns=str)
     title = f"QLIKE change by year, {span(horizon, period)} ahead"
-    return Table(changes.reset_index(), dict.fromkeys(changes, "+.0%"), title)
+    return Table(changes.reset_index(), dict.fromkeys(changes.columns, "+.0%"), title)
 
 
 def run_table(runs: pd.DataFrame) -> Table:

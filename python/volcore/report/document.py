@@ -56,12 +56,13 @@ class Document:
     charts: Sequence[Chart] = ()
 
 
-def span(count: int, period: str = "day") -> str:
-    return f"1 {period}" if count == 1 else f"{count:,} {period}s"
+#: The heading and the format of each column to show.
+Headings = Mapping[str, tuple[str, str]]
 
 
-def p_is(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+def laid_out(frame: pd.DataFrame, layout: Headings, title: str = "") -> Table:
+    shown = frame[list(layout)].set_axis([heading for heading, _ in layout.values()], axis=1)
+    return Table(shown, dict(layout.values()), title)
 
 
 def _cell(value: object, spec: str) -> str:

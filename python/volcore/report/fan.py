@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.report.document import MISSING, Chart, Table, span
+from volcore.report.document import MISSING, Chart, Table
+from volcore.wording import span
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -29,7 +30,8 @@ def term_structure(forecasts: pd.DataFrame, period: str) -> Table:
         formats = dict.fromkeys(["forecast", "lower", "upper"], ".1%")
         return Table(shown.rename(columns={"horizon": f"{period}s"}), formats)
     wide = shown[::count].drop(columns=["horizon", "forecast", "lower", "upper"])
-    for horizon, rows in shown.groupby("horizon"):
+    for horizon in shown["horizon"].unique():
+        rows = shown[shown["horizon"] == horizon]
         cells = zip(rows["forecast"], rows["lower"], rows["upper"], strict=True)
         wide[span(horizon, period)] = [_with_bounds(*cell) for cell in cells]
     return Table(wide)

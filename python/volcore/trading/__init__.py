@@ -1,1 +1,1 @@
-"""Positions and payoffs. Trading consumes forecasts, never models."""
+"""Black's formula, quotes, straddles, signals and the ledger."""

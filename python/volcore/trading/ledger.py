@@ -8,6 +8,8 @@ import pandas as pd
 
 from volcore.arrays import Flags, Floats, Integers
 from volcore.errors import InputError
+from volcore.trading.market import Market
+from volcore.trading.signals import calls_from, positions_from
 from volcore.trading.straddles import Status, Straddles
 
 
@@ -64,6 +66,16 @@ class Book:
         account = self._account(positions * (rows < today), rows, known & (rows < today), today)
         return account.net(self.terms.cost)
 
+    def trades(self, forecasts: pd.DataFrame, market: Market, chosen_on: Integers) -> pd.DataFrame:
+        """The ledgers of a forecast table's models, which each have a row for the last days."""
+        origins, ledgers = np.arange(len(self.straddles))[-len(chosen_on) :], {}
+        for model, rows in forecasts.groupby("model", observed=True, sort=False):
+            positions = positions_from(calls_from(rows, market))[origins]
+            ledger = ledgers[model] = self.ledger(positions, origins, chosen_on).set_index("date")
+            in_sample = (rows["status"] == "in-sample").to_numpy()[: len(ledger)]
+            ledger.loc[in_sample, "status"] = Status.IN_SAMPLE.value
+        return pd.concat(ledgers, names=["strategy"]).reset_index()
+
     def ledger(self, positions: Floats, origins: Integers, chosen_on: Integers) -> pd.DataFrame:
         """A row a day from the first trade on. `chosen_on` is each origin's day of choice."""
         straddles, terms = self.straddles, self.terms
@@ -78,10 +90,12 @@ class Book:
         status = np.where(~skipped & (positions == 0), Status.NO_FORECAST.value, status)
         closed = straddles.closed[rows] & (positions != 0)
         exit_rows = np.where(closed, rows + straddles.held[rows], 0)
-        money = {
-            "gross": account.gross,
-            **({"hedge": account.hedge} if terms.hedge else {}),
-            **({"drift": account.drift} if straddles.modelled else {}),
+        money = {"gross": account.gross}
+        if terms.hedge:
+            money["hedge"] = account.hedge
+        if straddles.modelled:
+            money["drift"] = account.drift
+        money |= {
             "cost": account.spread + terms.cost * account.turnover,
             "net": account.net(terms.cost),
             "turnover": account.turnover,

@@ -127,7 +127,7 @@ def _close(quotes: Quotes, opened: pd.DataFrame, last_day: Dates, spot: Floats) 
     if len(waiting):
         terms = opened.loc[waiting["opened"]]
         rows = np.flatnonzero(np.isin(quotes.expiry, terms["expiry"].to_numpy(np.int64)))
-        rows = rows[np.isin(np.float32(strike[rows]), np.float32(terms["strike"]))]
+        rows = rows[np.isin(np.float32(strike[rows]), terms["strike"].to_numpy(np.float32))]
         later = pd.merge_asof(
             waiting,
             quotes.pairs(rows).sort_values("day"),

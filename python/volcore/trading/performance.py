@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.evaluation.blocks import block_test
+from volcore.scoring.payoffs import block_test
 
 SHARPE_LEVEL = 0.95
 _Z = 1.959964  # the normal quantile for that level
@@ -88,7 +88,7 @@ def compare_groups(
     for group, net in wholes.items():
         tails = [block_test(sign * net.to_numpy(), block).p_value for sign in (1, -1)]
         rows[group] = {
-            "strategies": ", ".join(groups.get(group, [])),
+            "strategies": ", ".join(groups.get(str(group), [])),
             "mean_net": net.mean(),
             "sharpe": sharpe_ratio(net.to_numpy(), periods_per_year)[0],
             "p_value": np.minimum(2 * np.min(tails), 1),

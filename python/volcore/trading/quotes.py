@@ -1,6 +1,7 @@
 """A chain's rows as priced pairs of a call and a put. Whole-chain steps are single passes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ class Quotes:
         quoted, rejected = ask > 0, _is_rejected(bid, ask)
         bid = np.where(quoted & np.isnan(bid), 0, bid)
         price = np.where(quoted, (bid + ask) / 2, close)
-        roots = self.frame["root"].array
+        roots: Any = self.frame["root"].array
         names = roots.categories.to_numpy(str)  # SPX ranks before SPXW, and a blank comes last
         root = np.argsort(np.lexsort([names, names == ""]))[roots.codes[rows]]
         strike = self["strike"][rows]
@@ -77,7 +78,7 @@ class Quotes:
             }
         )
         priced = ~rejected & (price > 0) & (price < np.inf)
-        is_call = self.frame["type"].array.codes[rows] == 0
+        is_call = self.frame["type"].cat.codes.to_numpy()[rows] == 0
         calls, puts = (self._once(legs[priced & side]) for side in (is_call, ~is_call))
         pairs = calls.merge(
             puts[[*_PAIR, "price", "spread", "has_bid"]], on=_PAIR, suffixes=("", "_put")
@@ -93,10 +94,10 @@ class Quotes:
         if not legs.duplicated(_PAIR).any():
             return legs
         legs = legs.drop_duplicates([*_PAIR, "price", "spread"])
-        for leg in legs[legs.duplicated(_PAIR)].itertuples():
+        for day, strike, expiry in legs[legs.duplicated(_PAIR)][["day", "strike", "expiry"]].values:
             raise InputError(
-                f"On {self.dates[leg.day]} the {leg.strike:g} strike of "
-                f"{np.datetime64(leg.expiry, 'D')} has two different quotes. The chain needs one "
+                f"On {self.dates[int(day)]} the {strike:g} strike of "
+                f"{np.datetime64(int(expiry), 'D')} has two different quotes. The chain needs one "
                 "row per contract and day, or a root or option symbol that tells them apart."
             )
         return legs

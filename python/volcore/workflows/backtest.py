@@ -1,25 +1,30 @@
 """Straddle trading by the study's protocol, on listed or modelled option prices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
+from volcore.data.readers.frames import DataOrFile
+from volcore.data.readers.settings import ReadingKeywords
+from volcore.data.readers.traded import ChainSource, PriceSource, read_traded
+from volcore.engine.executors import Jobs
 from volcore.errors import InputError
-from volcore.evaluation.blocks import block_means
-from volcore.evaluation.tasks import Jobs
-from volcore.report import backtest as report
-from volcore.report.document import Document
-from volcore.report.study import vector_counts
+from volcore.report import trades as report
+from volcore.report.document import Document, Table
+from volcore.report.result import Result
+from volcore.scoring.payoffs import block_means
+from volcore.scoring.verdicts import is_it_better, profit_verdict, too_few_days
+from volcore.studies.nprvm.design import Design, DesignKeywords
+from volcore.studies.nprvm.protocol import ProtocolRun, block_length, run_protocol
+from volcore.studies.nprvm.report import nprvm_lines, vector_counts
+from volcore.studies.nprvm.strategies import Learner, training_end, with_own
 from volcore.trading.ledger import Book, Terms, count_entries
+from volcore.trading.market import Market, Signal, priced_market
 from volcore.trading.performance import compare_groups, money_scores
-from volcore.trading.straddles import Status
-from volcore.workflows.market import priced_market
-from volcore.workflows.own_strategies import supplied_strategies
-from volcore.workflows.protocol import Run, block_length, run_protocol
-from volcore.workflows.result import Result
-from volcore.workflows.strategies import STRATEGIES, Design, Learner, training_end
+from volcore.trading.signals import positions_from, supplied_calls
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,12 +62,13 @@ class Backtest(Result):
 
     @property
     def verdict(self) -> str:
-        return report.verdict(self.scores, self.prices, len(self.returns), self.settings["block"])
+        return too_few_days(len(self.returns), self.settings["block"]) or profit_verdict(
+            self.scores, self.prices["modelled"], self.prices["before_costs"]
+        )
 
     def facts(self) -> Mapping[str, Any]:
         return {
             "series": self.series,
-            "settings": self.settings,
             "prices": self.prices,
             "test_days": len(self.returns),
             "payoff_unit": "fraction of the stake",
@@ -71,7 +77,6 @@ class Backtest(Result):
             "vectors": vector_counts(self.windows["vectors"]) if self.tomorrow else None,
             "tomorrow": self.tomorrow,
             "notes": self.notes,
-            "verdict": self.verdict,
         }
 
     def tables(self) -> Mapping[str, pd.DataFrame]:
@@ -84,88 +89,127 @@ class Backtest(Result):
         }
 
     def document(self) -> Document:
-        return report.backtest_document(self.facts(), self.trades, self.returns, self.blocks)
+        settings, prices, returns = self.settings, self.prices, self.returns
+        scores, dates, block = self.scores.reset_index(), returns.index, settings["block"]
+        label = " (modelled prices)" if prices["modelled"] else ""
+        net = "before costs" if prices["before_costs"] else "after costs"
+        body: list[str | Table] = [
+            f"{len(dates):,} test days from {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d}. "
+            f"{report.terms_text(settings, prices)}\n{report.prices_text(prices)}",
+            report.returns_table(scores, f"Daily return on a fixed stake, {net}{label}"),
+            report.risk_table(scores),
+            "Drawdown is in stakes. Break-even is the --cost at which the same trades earn "
+            "nothing; below zero, they lose even without it. Each p is one-sided, from a t-test on "
+            f"the means of {block}-day blocks; the corrected p allows for having tried "
+            f"{returns.shape[1]} (Holm).",
+        ]
+        if not self.quantising.empty:
+            answer = is_it_better(*self.quantising.iloc[-1][["mean_net", "p_value"]])
+            body.append(report.quantising_table(self.quantising.reset_index(), answer))
+        notes = [*self.notes, *report.shorter_spans(returns), report.marked_days(self.trades)]
+        body.append("\n".join(notes).strip())
+        if self.tomorrow:
+            body.append(nprvm_lines(self.windows["vectors"], self.tomorrow, settings["train"]))
+        charts = [report.cumulative_chart(returns, f"Equity {net}{label}", "stakes")]
+        if len(blocks := self.blocks):
+            title = f"Mean daily return in {block}-day blocks{label}"
+            charts.append(report.blocks_chart(blocks, title))
+        signal = settings["signal"].replace("historical", f"{settings['window']}-day historical")
+        title = f"Straddles on {self.series}{label}, signalled by {signal} volatility"
+        return Document(title, body, self.verdict, charts)
 
 
 def backtest(
-    data: Any = None,
+    data: PriceSource = None,
     *,
-    options: Any = None,
-    implied: Any = None,
+    options: ChainSource = None,
+    implied: PriceSource = None,
     strategies: str | Sequence[str] = "default",
-    forecasts: Any = None,
-    signal: str = "implied",
+    forecasts: DataOrFile | None = None,
+    signal: Signal = "implied",
     cost: float = 0.0,
     round_trip: bool = False,
     delay: int = 0,
     hedge: bool = False,
-    skip_dates: Any = (),
+    skip_dates: Iterable[Any] = (),
     window: int = 21,
     block: int | None = None,
+    reading: ReadingKeywords | None = None,
     jobs: Jobs = None,
-    **protocol: Any,
+    **protocol: Unpack[DesignKeywords],
 ) -> Backtest:
     """Buy a straddle for a day if volatility is forecast to rise, else sell one.
 
-    `options` is a chain: files, a DataFrame or the result of `read_chain`. `data` holds the
-    underlying's prices, which a chain may lack. Given `implied` (a file or a Series) in place of a
-    chain, prices are modelled. `forecasts` is a forecast table whose models trade beside
-    `strategies`. `protocol` takes the settings of `fit_nprvm`, and `seed`.
+    `options` is a chain, and `data` the underlying's prices, which a chain may lack. With
+    `implied` volatility (or "vix") in place of a chain, prices are modelled. Each may be files or a
+    frame, and `reading` holds keywords of `read_prices` for them. `forecasts` is a forecast table
+    whose models trade beside `strategies`.
     """
     design, terms = Design(**protocol), Terms(cost, round_trip, delay, hedge)
-    market = priced_market(data, options, implied, signal, window, skip_dates)
-    assert market.straddles is not None
-    block = block_length(block, market)
+    traded = read_traded(data, options, implied, **reading or {})
+    market = priced_market(traded, signal, window, skip_dates)
     names = strategies.split(",") if isinstance(strategies, str) else strategies
-    table = STRATEGIES | ({} if forecasts is None else supplied_strategies(forecasts, market))
-    book = Book(market.straddles, terms, design.train, design.validation)
-    run = run_protocol(market, names, design, book.known_net, jobs, table, delay)
+    return trade(market, names, forecasts, design, terms, block, jobs)
 
-    ledgers = {
-        name: book.ledger(record.positions, run.origins, run.chosen_on).set_index("date")
-        for name, record in run.records.items()
-    }
-    for name, ledger in ledgers.items():
-        ledger.loc[run.in_sample(name)[: len(ledger)], "status"] = Status.IN_SAMPLE.value
-    trades = pd.concat(ledgers, names=["strategy"]).reset_index()
-    returns = pd.DataFrame(
-        {name: own["net"].where(run.covered(name)[: len(own)]) for name, own in ledgers.items()}
-    )
-    returns = returns[market.straddles.closed[run.origins[delay:]]]
-    if returns.empty:
-        raise InputError("No trade could be closed: no straddle of the test days is quoted twice.")
-    for name in returns.columns[returns.isna().all()]:
-        until, (first, last) = training_end(table[name]), returns.index[[0, -1]]
-        need = f" It was trained on data to {until}, and needs 60 prices." if until else ""
-        raise InputError(
-            f"{name} makes no call on the test days, {first:%Y-%m-%d} to {last:%Y-%m-%d}.{need}"
-        )
 
-    per_year = market.history.periods_per_year
-    scores = money_scores(trades, returns, cost, block, per_year).join(count_entries(trades))
+def trade(
+    market: Market,
+    names: Sequence[str],
+    supplied: DataOrFile | None,
+    design: Design,
+    terms: Terms,
+    block: int | None,
+    jobs: Jobs,
+) -> Backtest:
+    """The protocol turns the strategies into one forecast table, and the book trades that."""
+    block, per_year = block_length(block, market), market.history.periods_per_year
+    table = with_own({} if supplied is None else supplied_calls(supplied, market))
+    book = Book(market.priced, terms, design.train, design.validation)
+    run = run_protocol(market, names, design, book.known_net, jobs, table, terms.delay)
+    forecasts = run.forecasts()
+    trades = book.trades(forecasts, market, run.chosen_on)
+    returns = _daily_returns(trades, run, terms.delay)
+    scores = money_scores(trades, returns, terms.cost, block, per_year).join(count_entries(trades))
+    last_calls = [chosen.forecasts[-1] for chosen in run.choices.values()]
     groups = _by_inputs(run)
+    quantising = pd.DataFrame()
+    if all(groups.values()):
+        quantising = compare_groups(returns, groups, block, per_year)
+    signal = "implied" if market.history.kind == "volatility" else "historical"
+    settings = {**asdict(terms), "signal": signal, "block": block, "skip_dates": market.skipped}
     return Backtest(
         market.history.name,
-        run.settings()
-        | asdict(terms)
-        | {"signal": signal, "block": block, "skip_dates": market.skipped},
+        run.settings() | settings,
         book.describe() | dict(market.counts),
         trades,
         returns,
-        scores.assign(next_position=[int(record.positions[-1]) for record in run.records.values()]),
-        compare_groups(returns, groups, block, per_year)
-        if all(groups.values())
-        else pd.DataFrame(),
+        scores.assign(next_position=positions_from(np.array(last_calls)).astype(int)),
+        quantising,
         run.windows(),
-        run.forecasts(),
-        run.tomorrow("nprvm") if "nprvm" in run.records else None,
+        forecasts,
+        run.tomorrow() if "nprvm" in run.choices else None,
         run.notes,
     )
 
 
-def _by_inputs(run: Run) -> dict[str, list[str]]:
+def _daily_returns(trades: pd.DataFrame, run: ProtocolRun, delay: int) -> pd.DataFrame:
+    returns = trades.pivot(index="date", columns="strategy", values="net")[list(run.choices)]
+    covered = np.column_stack([run.covered(name) for name in run.choices])[: len(returns)]
+    returns = returns.where(covered)[run.market.priced.closed[run.origins[delay:]]]
+    if returns.empty:
+        raise InputError("No trade could be closed: no straddle of the test days is quoted twice.")
+    for name in returns.columns[returns.isna().all()]:
+        until, (first, last) = training_end(run.strategies[name]), returns.index[[0, -1]]
+        need = f" It was trained on data to {until}, and needs 60 prices." if until else ""
+        raise InputError(
+            f"{name} makes no call on the test days, {first:%Y-%m-%d} to {last:%Y-%m-%d}.{need}"
+        )
+    return returns.rename_axis(columns=None)
+
+
+def _by_inputs(run: ProtocolRun) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {"quantised": [], "continuous": []}
-    for name in run.records:
+    for name in run.choices:
         if isinstance(strategy := run.strategies.get(name), Learner):
             groups[strategy.inputs].append(name)
     return groups

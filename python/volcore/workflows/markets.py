@@ -6,22 +6,27 @@ from typing import Any
 
 import pandas as pd
 
-from volcore.data.markets import MARKETS, load_market
+from volcore.data.bundled import MARKETS, load_market
 from volcore.report.document import Document, Table
-from volcore.workflows.result import Result
+from volcore.report.result import Result
 
 
 @dataclass(frozen=True, repr=False)
 class MarketList(Result):
     markets: pd.DataFrame
+    settings: Mapping[str, Any]
+
+    @property
+    def verdict(self) -> str:
+        return "Use one with --market NAME."
 
     def document(self) -> Document:
         shown = self.markets.drop(columns="credit").rename(columns=lambda c: c.replace("_", " "))
         credits = "\n".join(self.markets["name"] + ": " + self.markets["credit"] + ".")
-        return Document("Bundled markets", [Table(shown), credits], "Use one with --market NAME.")
+        return Document("Bundled markets", [Table(shown), credits], self.verdict)
 
     def facts(self) -> Mapping[str, Any]:
-        return {"markets": self.markets, "settings": {}}
+        return {"markets": self.markets}
 
     def tables(self) -> Mapping[str, pd.DataFrame]:
         return {"markets": self.markets}
@@ -42,4 +47,4 @@ def list_markets() -> MarketList:
                 "credit": market.credit,
             }
         )
-    return MarketList(pd.DataFrame(rows))
+    return MarketList(pd.DataFrame(rows), {})

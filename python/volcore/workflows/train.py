@@ -8,21 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from volcore.data.frames import as_panel
 from volcore.data.history import History
+from volcore.data.readers.frames import Data, as_panel
+from volcore.data.universe import Universe, calendar_of
+from volcore.engine.executors import Jobs
+from volcore.engine.problem import HORIZONS, require_any
+from volcore.engine.run import run_once
+from volcore.engine.schedule import Schedule
 from volcore.errors import InputError
-from volcore.evaluation.losses import common_losses
-from volcore.evaluation.tasks import Jobs
-from volcore.evaluation.walk_forward import Schedule, walk_forward
 from volcore.models.garch import Garch
 from volcore.models.pretrained import PooledNetwork, TrainedNetwork, load, shipped
 from volcore.models.pretrained.features import check_history
 from volcore.models.protocol import Model
 from volcore.models.target import Target
 from volcore.report.document import Document, Table
+from volcore.report.result import Result
 from volcore.report.training import gains_chart
-from volcore.workflows.result import Result
-from volcore.workflows.task import HORIZONS, require_any
+from volcore.scoring.losses import common_losses
 
 MODEL_FILE = "model.safetensors"
 _BASELINE = Garch("gjr", "t")
@@ -54,14 +56,14 @@ class Training(Result):
         if settings["saved"]:
             body.append(f"Use it with: volcore forecast FILE --model {settings['saved']}")
         if self.scores.empty:
-            return Document("Training", body, self._verdict())
+            return Document("Training", body, self.verdict)
         title = f"A trial run, trained to {self.cutoff} and scored after it (gain over gjr-t)"
         body.append(Table(self.scores, {"qlike": ".4f", "gain": ".1%", "coverage": ".1%"}, title))
-        return Document("Training", body, self._verdict(), [gains_chart(self.scores)])
+        return Document("Training", body, self.verdict, [gains_chart(self.scores)])
 
     def facts(self) -> dict[str, Any]:
         dates = {"trained_until": self.model.trained_until, "cutoff": self.cutoff}
-        return {**dates, **self.tables(), "verdict": self._verdict(), "settings": self.settings}
+        return {**dates, **self.tables()}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"scores": self.scores}
@@ -74,7 +76,8 @@ class Training(Result):
         self.model.save(Path(folder) / MODEL_FILE)
         super().save(folder, **extra)
 
-    def _verdict(self) -> str:
+    @property
+    def verdict(self) -> str:
         if not self.settings["check_share"]:
             return "Not checked: no dates were held out."
         if self.scores.empty:
@@ -94,7 +97,7 @@ class Training(Result):
 
 
 def train(
-    data: Any,
+    data: Data,
     save: str | Path | None = None,
     *,
     start: str | Path | None = "pretrained",
@@ -122,7 +125,9 @@ def train(
             failures[history.name] = str(error)
     require_any(histories, failures)
 
-    base = None if start is None else shipped() if start == "pretrained" else load(start)
+    base = None
+    if start is not None:
+        base = shipped() if start == "pretrained" else load(start)
     name = "trained" if base is None else "fine-tuned"
     learner = PooledNetwork(name, base, steps, seed, device, progress)
     cutoff = _cutoff(histories, check_share, base)
@@ -147,7 +152,7 @@ def _cutoff(
     histories: Sequence[History], share: float, base: TrainedNetwork | None
 ) -> np.datetime64 | None:
     """The trial's last training date. The starting model must not have seen what follows it."""
-    calendar = np.unique(np.concatenate([history.dates for history in histories]))
+    calendar = calendar_of(histories)
     last = int((1 - share) * (len(calendar) - 1))
     if base is not None:
         last = max(last, int(np.searchsorted(calendar, base.trained_until)))
@@ -168,9 +173,9 @@ def _trial(
     models: list[Model] = [_BASELINE, learner.fit_pooled(spans, target)]
     if rival.trained_until <= cutoff:
         models.insert(1, rival)
-    blocks = walk_forward(models, histories, target, schedule, jobs).blocks
+    blocks, _ = run_once(models, Universe(histories), target, schedule, jobs)
     rows = []
-    for losses in filter(None, (common_losses(blocks, horizon) for horizon in HORIZONS)):
+    for losses in common_losses([blocks], HORIZONS):
         means = losses.by_series.groupby("model", sort=False)[["qlike", "coverage"]].mean()
         baseline = means["qlike"][_BASELINE.name]
         rows += [

@@ -11,15 +11,15 @@ import pandas as pd
 
 from volcore import volatility
 from volcore.arrays import Floats
-from volcore.data.frames import as_panel
 from volcore.data.history import History
 from volcore.data.panel import Panel
+from volcore.data.readers.frames import Data, as_panel
 from volcore.data.reading import Origin, listed
 from volcore.errors import InputError
 from volcore.report.document import Document, Table
 from volcore.report.levels import volatility_chart
+from volcore.report.result import Result
 from volcore.report.text import render_text
-from volcore.workflows.result import Result
 
 ESTIMATORS = ("close-to-close", "ewma", *volatility.RANGE_ESTIMATORS, "realised")
 _SERIES_SHOWN = 25
@@ -62,7 +62,7 @@ class VolatilityResult(Result):
         if reading.doubts:
             body.append(doubts)
         title = f"Annualised volatility, {self._method()}"
-        return Document(title, body, self._verdict(), [volatility_chart(title, self.volatility)])
+        return Document(title, body, self.verdict, [volatility_chart(title, self.volatility)])
 
     def facts(self) -> Mapping[str, Any]:
         reading = self.panel.reading
@@ -74,11 +74,11 @@ class VolatilityResult(Result):
             "notes": reading.notes,
             "dropped": reading.dropped,
             "warnings": reading.warnings(),
-            "settings": self.settings,
         }
 
     def tables(self) -> Mapping[str, pd.DataFrame]:
-        long = self.volatility.unstack().dropna().rename("volatility").reset_index()
+        long = self.volatility.melt(value_name="volatility", ignore_index=False).dropna()
+        long = long.reset_index()[["series", "date", "volatility"]]
         return {"series": self.series, "volatility": long}
 
     def failures(self) -> Mapping[str, str]:
@@ -98,7 +98,8 @@ class VolatilityResult(Result):
             return f"ewma with decay {self.settings['decay']:g}"
         return f"{self.settings['estimator']} over {self.settings['window']} periods"
 
-    def _verdict(self) -> str:
+    @property
+    def verdict(self) -> str:
         known = self.series.dropna(subset="volatility").sort_values("volatility")
         if known.empty:
             return f"Fewer than {self.settings['window']} periods: try a smaller --window."
@@ -117,7 +118,7 @@ class VolatilityResult(Result):
 
 
 def measure_volatility(
-    data: Any,
+    data: Data,
     window: int = 21,
     estimator: str = "close-to-close",
     decay: float = volatility.RISKMETRICS_DECAY,

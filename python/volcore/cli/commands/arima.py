@@ -1,14 +1,10 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.inputs import takes_data
 from volcore.cli.options import CommaSeparated, shows_result
-
-if TYPE_CHECKING:
-    from volcore.workflows.arima import ArimaStudy
 
 
 @click.command()
@@ -26,12 +22,10 @@ if TYPE_CHECKING:
 @click.option("--train-share", type=float, default=0.7, help="Share of the dates to fit on.")
 @shows_result
 @takes_data()
-def command(seed: int, **options: Any) -> ArimaStudy:
+def command(seed: int, **options: Any) -> Any:
     """Choose an ARIMA model for each series, and test its forecasts.
 
     The target is the trailing volatility. Each model is fitted once, on the earlier dates, and
     then forecasts from every later day.
     """
-    from volcore.workflows.arima import evaluate_arima
-
-    return evaluate_arima(**options)
+    return volcore.evaluate_arima(**options)

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.options import CommaSeparated, shows_result
 from volcore.cli.trading import takes_market
 
@@ -26,6 +27,4 @@ def command(**options: Any) -> Any:
     Prices come from --options, or are modelled from --implied or with --market sp500. FILE holds
     the underlying's prices, which a chain may have itself.
     """
-    from volcore.workflows.backtest import backtest
-
-    return backtest(**options)
+    return volcore.backtest(**options)

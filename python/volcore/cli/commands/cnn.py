@@ -1,15 +1,11 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.inputs import takes_data
 from volcore.cli.options import CommaSeparated, shows_result
-
-if TYPE_CHECKING:
-    from volcore.workflows.cnn import CnnStudy
 
 _POSITIVE = click.IntRange(min=1)
 
@@ -50,12 +46,10 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--model", metavar="PATH", help="Score this saved model instead of training it.")
 @shows_result
 @takes_data(default_market="stocks")
-def command(**options: Any) -> CnnStudy:
+def command(**options: Any) -> Any:
     """Train the dilated causal CNN, and test it on held-out series.
 
     The target is tomorrow's trailing volatility. Without data, the bundled stocks are used.
     """
-    from volcore.workflows.cnn import cnn_study
-
     given = {name: value for name, value in options.items() if value is not None}
-    return cnn_study(**given, progress=True)
+    return volcore.cnn_study(**given, progress=True)

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.forecasting import MODELS_HELP, sets_task
 from volcore.cli.inputs import takes_data
 from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
@@ -29,6 +30,4 @@ from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
 @takes_data()
 def command(**options: Any) -> Any:
     """Run a walk-forward contest, and say which model to trust."""
-    from volcore.workflows.compare import compare
-
-    return compare(**options)
+    return volcore.compare(**options)

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.options import shows_result
 from volcore.cli.trading import takes_market
 
@@ -15,6 +16,4 @@ def command(**options: Any) -> Any:
     Works on historical volatility from prices, or on an implied-volatility series with
     --kind volatility. With --options or --implied it trades straddles and reports money.
     """
-    from volcore.workflows.study import fit_nprvm
-
-    return fit_nprvm(**options)
+    return volcore.fit_nprvm(**options)

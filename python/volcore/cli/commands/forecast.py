@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.forecasting import MODELS_HELP, sets_task
 from volcore.cli.inputs import takes_data
 from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
@@ -16,6 +17,4 @@ from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
 @takes_data()
 def command(**options: Any) -> Any:
     """Forecast volatility from each series' last date, with an interval."""
-    from volcore.workflows.forecast import outlook
-
-    return outlook(**options)
+    return volcore.outlook(**options)

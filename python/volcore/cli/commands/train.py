@@ -1,15 +1,11 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.inputs import takes_data
 from volcore.cli.options import shows_result
-
-if TYPE_CHECKING:
-    from volcore.workflows.train import Training
 
 
 @click.command()
@@ -30,12 +26,12 @@ if TYPE_CHECKING:
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
 @shows_result
 @takes_data()
-def command(model: str | None, from_scratch: bool, **options: Any) -> Training:
+def command(model: str | None, from_scratch: bool, **options: Any) -> Any:
     """Fine-tune the pooled model on your own series, or train it afresh."""
     if model and from_scratch:
         raise click.UsageError("Give --model or --from-scratch, not both.")
     if not (options["save"] or click.get_current_context().params["out"]):
         raise click.UsageError("Say where the model goes, with --save FILE or --out DIR.")
-    from volcore.workflows.train import train
-
-    return train(start=None if from_scratch else model or "pretrained", **options, progress=None)
+    return volcore.train(
+        start=None if from_scratch else model or "pretrained", **options, progress=None
+    )

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import volcore
 from volcore.cli.inputs import takes_data
 from volcore.cli.options import shows_result
 
@@ -19,6 +20,4 @@ from volcore.cli.options import shows_result
 @takes_data()
 def command(data: Any, window: int, estimator: str, decay: float, **_: Any) -> Any:
     """Read prices, say what was understood, and compute volatility."""
-    from volcore.workflows.vol import measure_volatility
-
-    return measure_volatility(data, window, estimator, decay)
+    return volcore.measure_volatility(data, window, estimator, decay)

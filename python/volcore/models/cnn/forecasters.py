@@ -26,7 +26,7 @@ from volcore.models.log_variance import BiasCorrection
 from volcore.models.target import Target
 
 if TYPE_CHECKING:
-    from volcore.models.cnn.training import Task
+    from volcore.models.cnn.training import Lesson
 
 VALIDATION_SHARE = 0.2  # of the training dates, on the forward target
 _LEAST_WINDOWS = 32
@@ -60,8 +60,8 @@ class _Cnn:
             )
         sets = {name: _TrainingSet(group, target) for name, group in self._groups(usable).items()}
         varying = {name: data for name, data in sets.items() if data.spread}
-        tasks = [data.task(self.recipe.window) for data in varying.values()]
-        outcomes = train(tasks, self.recipe, self.seed, self.device, self.name, self.progress)
+        lessons = [data.lesson(self.recipe.window) for data in varying.values()]
+        outcomes = train(lessons, self.recipe, self.seed, self.device, self.name, self.progress)
         learnt = {name: outcome.layers for name, outcome in zip(varying, outcomes, strict=True)}
         blank = blank_layers(self.recipe, len(target.horizons))  # gives a constant series' mean
         networks = {
@@ -119,18 +119,18 @@ class _TrainingSet:
         self.mean, spread = float(values.mean()), float(values.std())
         self.spread = spread if spread > _NO_SPREAD * abs(self.mean) else 0.0
 
-    def task(self, window: int) -> Task:
+    def lesson(self, window: int) -> Lesson:
         """The paper trains on every window. Daily variance is so noisy that this would overfit,
         so on `forward` the last dates are kept back to say when to stop.
         """
-        from volcore.models.cnn.training import Task
+        from volcore.models.cnn.training import Lesson
 
         examples = [
             (self._standard(inputs), self._standard(network_labels(history, self._target)))
             for inputs, history in zip(self._inputs, self._histories, strict=True)
         ]
         if self._target.kind != "forward":
-            return Task(examples)
+            return Lesson(examples)
         ahead = max(self._target.horizons)
         origins = np.concatenate([h.dates[window - 1 : -ahead] for h in self._histories])
         last_trained = np.sort(origins)[int((1 - VALIDATION_SHARE) * (len(origins) - 1))]
@@ -143,7 +143,7 @@ class _TrainingSet:
             if rows < len(history):
                 start = max(rows - window + 1, 0)
                 validation.append((inputs[start:], labels[start:]))
-        return Task(training, validation)
+        return Lesson(training, validation)
 
     def _standard(self, values: Floats) -> Floats:
         return np.round((values - self.mean) / self.spread * _GRID) / _GRID

@@ -1,4 +1,4 @@
-"""The squared error's gradient for a plain `CausalStack`, without autograd.
+"""The squared error's gradient for a `CausalStack`, without autograd.
 
 For a few hundred weights, most of autograd's time goes on its graph and on the zero-filled copies
 that undo each slice. Here every buffer and view is made once, and a step is arithmetic alone.
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from volcore.models.cnn.layers import CausalConv, CausalStack
-from volcore.models.cnn.segments import Batch
+from volcore.models.cnn.segments import Minibatch
 
 _relu_backward = torch.ops.aten.threshold_backward.grad_input
 
@@ -40,7 +40,7 @@ class Backpropagation:
         self._error = self._layers[-1].error.view_as(self._outputs)
         self._scale = 2 / self._outputs[0].numel()
 
-    def run(self, batch: Batch) -> None:
+    def run(self, batch: Minibatch) -> None:
         """Set the gradient of each network's masked squared error, averaged over the batch."""
         *hidden, output = self._layers
         self._inputs.copy_(batch.inputs)

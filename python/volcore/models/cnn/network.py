@@ -12,10 +12,9 @@ from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.cnn.recipe import Recipe
 from volcore.models.log_variance import BiasCorrection, log_labels, log_variance
+from volcore.models.nets.causal import Layer, convolve, dilated_stack
 from volcore.models.target import Target
 
-#: Weights as tap × output × input with the oldest tap first, and a bias per output.
-Layer = tuple[np.ndarray, np.ndarray]
 #: One series' inputs by day, and its labels by origin × horizon. NaN marks a label not to use.
 Example = tuple[Floats, Floats]
 
@@ -71,10 +70,8 @@ class Network:
         """Day × horizon, on the inputs' scale. The first input stands in for earlier days."""
         padded = np.pad(inputs, (sum(self.dilations), 0), mode="edge")
         signal = (padded[None] - self.mean) / (self.spread or 1)
-        *hidden, (last_weight, last_bias) = self.layers
-        for ((old, new), bias), lag in zip(hidden, self.dilations, strict=True):
-            signal = np.maximum(old @ signal[:, :-lag] + new @ signal[:, lag:] + bias[:, None], 0)
-        return self.mean + self.spread * ((last_weight[0] @ signal).T + last_bias)
+        hidden = dilated_stack(signal, self.layers[:-1], self.dilations)
+        return self.mean + self.spread * convolve(hidden, self.layers[-1]).T
 
     def volatility(self, inputs: Floats) -> Floats:
         predicted = self.predict(inputs)

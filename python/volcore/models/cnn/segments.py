@@ -31,7 +31,7 @@ def batch_shape(windows: int) -> tuple[int, int]:
     return math.ceil(batch / segments), segments
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     """Each is … × network × channel × day × segment. `mask` is 1 where a label counts."""
 
     inputs: Tensor
@@ -75,13 +75,13 @@ class Segments:
         signal, outcome = (torch.from_numpy(np.concatenate(p)).to(device) for p in (inputs, labels))
         return cls(signal, outcome.nan_to_num(), (~outcome.isnan()).float(), owned)
 
-    def shuffled(self, rng: np.random.Generator, per_step: int) -> Batch:
+    def shuffled(self, rng: np.random.Generator, per_step: int) -> Minibatch:
         """One epoch, step by step. A network with fewer segments sits out the last steps."""
         steps = math.ceil(max(map(len, self.owned)) / per_step)
         numbers = self._padded([rng.permutation(own) for own in self.owned], steps * per_step)
         return self._take(numbers.reshape(-1, steps, per_step).swapaxes(0, 1))
 
-    def spread(self, most: int) -> Batch:
+    def spread(self, most: int) -> Minibatch:
         """One batch of each network's segments, thinned evenly to at most `most`."""
         chosen = [own[:: math.ceil(len(own) / most) or 1] for own in self.owned]
         return self._take(self._padded(chosen, max(1, *map(len, chosen))))
@@ -90,10 +90,10 @@ class Segments:
     def _padded(numbers: Sequence[Integers], length: int) -> Integers:
         return np.array([np.pad(own, (0, length - len(own))) for own in numbers])
 
-    def _take(self, numbers: Integers) -> Batch:
+    def _take(self, numbers: Integers) -> Minibatch:
         index = torch.from_numpy(numbers).to(self.inputs.device)
         parts = (self.inputs, self.labels, self.mask)
-        return Batch(*(part[index].movedim(-3, -1).contiguous() for part in parts))
+        return Minibatch(*(part[index].movedim(-3, -1).contiguous() for part in parts))
 
 
 def _cut(example: Example, window: int, days: int) -> tuple[np.ndarray, np.ndarray]:

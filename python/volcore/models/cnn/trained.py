@@ -20,7 +20,8 @@ from volcore.models.storage import StoredModel, read_model, refusing_damage, wri
 from volcore.models.target import Target
 from volcore.volatility import rolling_mean
 
-JOINT, INDIVIDUAL = KINDS = ("cnn-joint", "cnn-individual")
+JOINT = "cnn-joint"
+INDIVIDUAL = "cnn-individual"
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,8 @@ class TrainedCnn:
 def load(path: str | Path) -> TrainedCnn:
     """A model that `TrainedCnn.save` or `volcore cnn --save` wrote."""
     stored = read_model(path)
-    if stored.kind not in KINDS:
-        raise InputError(f"{path} holds a {stored.kind!r} model, not {' or '.join(KINDS)}.")
+    if stored.kind not in (JOINT, INDIVIDUAL):
+        raise InputError(f"{path} holds a {stored.kind!r} model, not {JOINT} or {INDIVIDUAL}.")
     with refusing_damage(path):
         settings = stored.settings
         recipe = Recipe(**settings["recipe"])

@@ -10,11 +10,12 @@ from torch import Tensor
 from tqdm import tqdm
 
 from volcore.models.cnn.gradient import Backpropagation
-from volcore.models.cnn.layers import CausalStack, one_thread, pick_device
+from volcore.models.cnn.layers import CausalStack
 from volcore.models.cnn.network import Example, Layer
 from volcore.models.cnn.optimisers import OPTIMISERS
 from volcore.models.cnn.recipe import Recipe
-from volcore.models.cnn.segments import Batch, Segments, batch_shape
+from volcore.models.cnn.segments import Minibatch, Segments, batch_shape
+from volcore.models.nets.devices import one_thread, pick_device
 
 ATTEMPTS = 5
 PATIENCE = 15  # epochs without a better validation loss
@@ -26,7 +27,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Task:
+class Lesson:
     """What one network learns from. With `validation`, it keeps its best epoch and stops early."""
 
     training: Sequence[Example]
@@ -42,11 +43,16 @@ class Outcome:
 
 
 def train(
-    tasks: Sequence[Task], recipe: Recipe, seed: int, device: str, label: str, progress: bool | None
+    lessons: Sequence[Lesson],
+    recipe: Recipe,
+    seed: int,
+    device: str,
+    label: str,
+    progress: bool | None,
 ) -> list[Outcome]:
-    """One network per task. One that dies on its training data starts again with new weights."""
-    outcomes = [Outcome(None, 0)] * len(tasks)
-    pending = list(range(len(tasks)))
+    """One network per lesson. One that dies on its training data starts again with new weights."""
+    outcomes = [Outcome(None, 0)] * len(lessons)
+    pending = list(range(len(lessons)))
     for attempt in range(ATTEMPTS):
         if not pending:
             break
@@ -60,7 +66,7 @@ def train(
             disable=None if progress is None else not progress,
         )
         with epochs, _ONE_AT_A_TIME, one_thread(), torch.inference_mode():
-            trainer = Trainer([tasks[i] for i in pending], recipe, rng, pick_device(device))
+            trainer = Trainer([lessons[i] for i in pending], recipe, rng, pick_device(device))
             for number, layers in zip(pending, trainer.run(epochs), strict=True):
                 outcomes[number] = Outcome(layers, attempt)
         pending = [number for number in pending if outcomes[number].layers is None]
@@ -68,22 +74,26 @@ def train(
 
 
 class Trainer:
-    """One attempt at all `tasks`, with the data resident on `device`. Use it with autograd off."""
+    """One attempt at all `lessons`, with the data held on `device`. Use it with autograd off."""
 
     def __init__(
-        self, tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generator, device: torch.device
+        self,
+        lessons: Sequence[Lesson],
+        recipe: Recipe,
+        rng: np.random.Generator,
+        device: torch.device,
     ) -> None:
-        window, horizons = recipe.window, tasks[0].training[0][1].shape[1]
-        windows = max(sum(len(x) - window + 1 for x, _ in task.training) for task in tasks)
+        window, horizons = recipe.window, lessons[0].training[0][1].shape[1]
+        windows = max(sum(len(x) - window + 1 for x, _ in lesson.training) for lesson in lessons)
         days, self._per_step = batch_shape(windows)
         self._rng = rng
-        self._segments = Segments.cut([t.training for t in tasks], window, horizons, days, device)
+        self._segments = Segments.cut([t.training for t in lessons], window, horizons, days, device)
         self._probe = self._segments.spread(_PROBE_SEGMENTS)
         self._validation = Segments.cut(
-            [task.validation for task in tasks], window, horizons, _VALIDATION_DAYS, device
+            [lesson.validation for lesson in lessons], window, horizons, _VALIDATION_DAYS, device
         ).spread(_VALIDATION_SEGMENTS)
         self._stack = CausalStack(
-            1, recipe.filters, horizons, recipe.dilations, rng, networks=len(tasks)
+            1, recipe.filters, horizons, recipe.dilations, rng, networks=len(lessons)
         ).to(device)
         self._backpropagation = Backpropagation(self._stack, days, self._per_step)
         self._weights = self._backpropagation.weights
@@ -96,7 +106,7 @@ class Trainer:
         epoch = self._segments.shuffled(self._rng, self._per_step)
         total = torch.zeros_like(self._weights)
         for step in zip(*epoch, strict=True):
-            self._backpropagation.run(Batch(*step))
+            self._backpropagation.run(Minibatch(*step))
             self._step()
             total += self._weights
         return total / len(epoch.inputs)
@@ -131,7 +141,7 @@ class Trainer:
         spread = highest - outputs.where(shown, torch.inf).amin((1, 2))
         return (spread.isfinite() & (spread > 1e-5)).cpu().numpy()
 
-    def _loss(self, batch: Batch) -> np.ndarray:
+    def _loss(self, batch: Minibatch) -> np.ndarray:
         errors = (self._stack(batch.inputs) - batch.labels) * batch.mask
         return errors.square().sum((1, 2, 3)).cpu().numpy()
 

@@ -8,7 +8,7 @@ from volcore._core import features
 from volcore.arrays import Floats, Integers
 from volcore.data.history import History
 from volcore.errors import InputError
-from volcore.models.causal import Array
+from volcore.models.nets.causal import Array
 
 #: The network forecasts each run of days that ends at one of these.
 HORIZONS = np.array([1, 2, 3, 5, 7, 10, 15, 21, 30, 42, 63])

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from volcore._core import features
-from volcore.models.causal import Array, Layer, convolve, dilated_stack
+from volcore.models.nets.causal import Array, Layer, convolve, dilated_stack
 from volcore.models.pretrained.features import HORIZONS, Inputs
 
 #: Where the network gives quantiles of the outcome.

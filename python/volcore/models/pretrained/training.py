@@ -8,8 +8,8 @@ from torch import Tensor
 from tqdm import tqdm
 
 from volcore.data.history import History
-from volcore.models.causal import Layer
-from volcore.models.cnn.layers import one_thread, pick_device
+from volcore.models.nets.causal import Layer
+from volcore.models.nets.devices import one_thread, pick_device
 from volcore.models.pretrained.examples import batches
 from volcore.models.pretrained.features import HORIZONS, Inputs
 from volcore.models.pretrained.network import PROBABILITIES, Backend, Layers, forward

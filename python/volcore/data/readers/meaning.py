@@ -1,0 +1,128 @@
+"""What the values are, and in which units. Every conclusion is put on record."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from volcore.data.panel import Kind
+from volcore.data.readers.records import Record
+from volcore.data.readers.roles import KIND_OF_ROLE, PRICE_ROLES, VOLATILITY_INDEX
+from volcore.data.readers.settings import Settings
+from volcore.data.reading import Reading
+from volcore.errors import InputError
+
+_HIGHEST_INDEX_LEVEL = 250  # percent: a typical value above it is a price, whatever its name
+_LOWEST_VOLATILITY, _HIGHEST_VOLATILITY = 0.025, 5.0
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    """A typical size under `decimal` is in decimals, and one over `percent` is in percent."""
+
+    decimal: float
+    percent: float
+
+
+ANNUAL_VOLATILITY = _Sizes(decimal=1.6, percent=3.0)
+_DAILY_VARIANCE = _Sizes(decimal=0.004, percent=0.12)
+_VARIANCE_SLACK = 6  # realised variance misses the overnight move
+
+
+def kind_of(name: str, record: Record, settings: Settings) -> Kind:
+    if settings.kind:
+        return cast(Kind, settings.kind.removeprefix("log-"))
+    role = record.heading.role
+    if role == "total_return" and record.values.min() > 0 and record.values.max() > 0.5:
+        return "prices"  # an index of it
+    if role in PRICE_ROLES and any(map(VOLATILITY_INDEX.search, (name, record.heading.column))):
+        return "volatility" if np.median(record.values) < _HIGHEST_INDEX_LEVEL else "prices"
+    return cast(Kind, KIND_OF_ROLE.get(role, "prices"))
+
+
+def is_in_percent(
+    kind: Kind, records: Sequence[Record], periods: float, settings: Settings, log: Reading
+) -> bool:
+    """Whether the returns or volatilities of one source are in percent."""
+    heading = records[0].heading
+    if settings.units or heading.is_percent or "%" in heading.column:
+        return settings.units != "decimal"
+    sizes = _DAILY_VARIANCE if heading.role == "realised_variance" else ANNUAL_VOLATILITY
+    if kind == "returns":  # the mean absolute return is 0.8 standard deviations
+        size = np.median([np.abs(r.values).mean() for r in records]) * math.sqrt(periods) / 0.8
+    else:
+        size = np.median([np.median(record.values) for record in records])
+    if sizes.decimal < size < sizes.percent:
+        raise InputError(
+            f"The values in {heading.source} could be in percent or in decimals. "
+            "Pass --units percent or --units decimal."
+        )
+    log.note("The units were judged from the size of the values; --units overrides that.")
+    return bool(size >= sizes.percent)
+
+
+def as_log_returns(record: Record, is_percent: bool, settings: Settings, log: Reading) -> Record:
+    returns = record.values / (100 if is_percent else 1)
+    if len(record) > 20 and returns.min() > 0 and returns.mean() > 0.01:
+        raise InputError("Every value is positive, so they are not returns. Try --kind prices.")
+    is_log = settings.kind == "log-returns" or record.heading.role == "log_returns"
+    log.note(f"The values are {'log' if is_log else 'simple'} returns, in {_units(is_percent)}.")
+    if is_log:
+        return record.with_fields(value=returns)
+    if (returns <= -1).any():
+        at = returns.argmin()
+        raise InputError(f"The return on {record.place(at)} is {returns[at]:.0%}: a total loss.")
+    return record.with_fields(value=np.log1p(returns))
+
+
+def as_volatility(record: Record, is_percent: bool, periods: float, log: Reading) -> Record:
+    if record.heading.role == "realised_variance":
+        log.note(
+            f"The values are each period's realised variance, in squared {_units(is_percent)}."
+        )
+        variance = record.values / (1e4 if is_percent else 1)
+        fields = {"value": np.sqrt(periods * variance), "realised_variance": variance}
+    else:
+        log.note(f"The values are annualised volatility, in {_units(is_percent)}.")
+        fields = {"value": record.values / (100 if is_percent else 1)}
+    if (typical := np.median(fields["value"])) > _HIGHEST_VOLATILITY:
+        raise InputError(
+            f"A typical volatility of {typical:.0%} is not credible. Check --kind and --units."
+        )
+    if typical < _LOWEST_VOLATILITY:
+        case = f"{record.heading.column} is typically {typical:.2%}"
+        log.doubt("Volatility is taken as annualised, but looks daily", case)
+    return replace(record, fields=fields)
+
+
+def with_daily_variance(
+    name: str, record: Record, kind: Kind, periods: float, log: Reading
+) -> Record:
+    """Realised variance per period in squared decimals, judged against the squared returns."""
+    variance = record.fields["realised_variance"]
+    variance = np.where((variance > 0) & (variance < np.inf), variance, np.nan)
+    returns = record.values[1:] if kind == "returns" else np.diff(np.log(record.values))
+    known = ~np.isnan(variance[1:])
+    if not (returns[known] ** 2).any():
+        return record.with_fields(realised_variance=variance)
+    ratio = variance[1:][known].mean() / (returns[known] ** 2).mean()
+    scales = {
+        "per period, in squared decimals": 1.0,
+        "annualised, in squared decimals": periods,
+        "per period, in squared percent": 1e4,
+        "annualised, in squared percent": 1e4 * periods,
+    }
+    units = min(scales, key=lambda units: abs(np.log(ratio / scales[units])))
+    if abs(np.log(ratio / scales[units])) < math.log(_VARIANCE_SLACK):
+        log.note(f"Realised variance is {units}, going by the squared returns.")
+        return record.with_fields(realised_variance=variance / scales[units])
+    log.doubt(
+        "Realised variance was left out", f"that of {name} is {ratio:.3g} times its squared returns"
+    )
+    return record.with_fields(realised_variance=variance * np.nan)
+
+
+def _units(is_percent: bool) -> str:
+    return "percent" if is_percent else "decimals"

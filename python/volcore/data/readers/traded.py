@@ -1,0 +1,86 @@
+"""What straddles are priced from: the underlying, with its chain or its implied volatility."""
+
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from typing import Any, NamedTuple, Unpack
+
+import pandas as pd
+
+from volcore.data.bundled import load_implied
+from volcore.data.labels import ArrowData, from_arrow
+from volcore.data.panel import Panel
+from volcore.data.readers.chains import Chain, is_chain, read_chain, traded_close
+from volcore.data.readers.frames import Data, as_panel
+from volcore.data.readers.prices import read_prices
+from volcore.data.readers.records import chosen_names
+from volcore.data.readers.settings import ReadingKeywords
+from volcore.data.readers.tables.sources import Paths
+from volcore.errors import InputError
+
+PriceSource = Data | Paths | None
+ChainSource = Chain | pd.DataFrame | ArrowData | Paths | None
+
+
+class Traded(NamedTuple):
+    underlying: Panel | None  # of one series
+    chain: Chain | None
+    implied: pd.Series | None
+
+
+def read_traded(
+    data: Any, options: Any, implied: Any, **settings: Unpack[ReadingKeywords]
+) -> Traded:
+    """Each may be files, a frame, or already read. Files in `data` that hold chains count as such.
+
+    Beside a chain, `series` picks its underlying, and prices are taken as they traded. Prices have
+    no units, so `units` describes `implied`, which may also be "vix" for the bundled index.
+    """
+    data = from_arrow(data)
+    if files := _files(data):
+        if chains := [file for file in files if is_chain(file)]:
+            options = [*_files(options), *chains]
+        data = files = [file for file in files if file not in chains]
+    if options is not None and implied is not None:
+        raise InputError("Give --options or --implied, not both.")
+    chain = options
+    if options is not None:
+        chain = options if isinstance(options, Chain) else read_chain(options, **settings)
+        settings["series"] = None
+        if files or isinstance(data, pd.DataFrame):
+            settings["column"] = settings.get("column") or traded_close(files[0] if files else data)
+    index = None if implied is None else _implied_index(implied, settings)
+    if data is None or (isinstance(data, list) and not data):
+        return Traded(None, chain, index)
+    panel = read_prices(files, **settings) if files else as_panel(data, **settings)
+    return Traded(_one_series(panel, chain), chain, index)
+
+
+def _files(source: Any) -> list[Any]:
+    if isinstance(source, str | PathLike):
+        return [source]
+    return list(source) if isinstance(source, list | tuple) else []
+
+
+def _implied_index(implied: Any, settings: ReadingKeywords) -> pd.Series:
+    if isinstance(implied, str) and implied == "vix":
+        implied = load_implied("sp500")
+    read: Any = read_prices if _files(implied) else as_panel
+    spelling = {name: settings.get(name) for name in ("units", "date_format", "decimal")}
+    index = read(implied, kind="volatility", **spelling)
+    if len(index.names) != 1:
+        raise InputError(f"The implied volatility must be one series, not {len(index.names)}.")
+    return index.main.iloc[:, 0]
+
+
+def _one_series(panel: Panel, chain: Chain | None) -> Panel:
+    if chain is not None:
+        with suppress(InputError):  # a lone series may have any name
+            own = chosen_names(panel.names, chain.name)
+            panel = replace(panel, fields={k: frame[own] for k, frame in panel.fields.items()})
+    if len(panel.names) != 1:
+        raise InputError(
+            f"The study takes one series, and there are {len(panel.names)}. "
+            f"Pick one, as in --series {panel.names[0]}."
+        )
+    return panel

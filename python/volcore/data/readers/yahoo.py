@@ -1,0 +1,51 @@
+"""Daily history from Yahoo Finance, through the optional yfinance package."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+import pandas as pd
+
+from volcore.data.panel import Panel
+from volcore.data.readers.assembly import assemble
+from volcore.data.readers.frames import frame_batches
+from volcore.data.readers.settings import ReadingKeywords, Settings
+from volcore.data.reading import Reading
+from volcore.errors import InputError
+
+_NOTHING_CAME = (
+    "Yahoo Finance sent no prices. Check the symbol and the connection; "
+    "after many requests, wait a while."
+)
+
+
+def download_prices(tickers: str | Sequence[str], **settings: Unpack[ReadingKeywords]) -> Panel:
+    """The whole history of each ticker. The keywords are those of `read_prices`."""
+    chosen = Settings(**settings)
+    symbols = [symbol.upper() for symbol in ([tickers] if isinstance(tickers, str) else tickers)]
+    frame = download_table(symbols)
+    arrived = frame.columns.unique("Ticker")
+    rejected = {symbol: _NOTHING_CAME for symbol in symbols if symbol not in arrived}
+    chosen = replace(chosen, series=chosen.series or [s for s in symbols if s in arrived])
+    log = Reading()
+    batches = frame_batches(frame, symbols[0], chosen, log)
+    panel = assemble(batches, "Yahoo Finance", chosen, log, rejected)
+    log.warn()
+    return panel
+
+
+def download_table(symbols: Sequence[str]) -> pd.DataFrame:
+    """As yfinance gives it, with both the traded and the adjusted close."""
+    try:
+        import yfinance
+    except ImportError as error:
+        raise InputError("Downloads need yfinance: pip install yfinance.") from error
+    try:
+        frame = yfinance.download(list(symbols), period="max", auto_adjust=False, progress=False)
+    except Exception as error:  # its own errors and those of its HTTP library share no base
+        raise InputError(f"The download failed: {error}") from error
+    # yfinance only logs a failed ticker, and leaves its columns blank.
+    frame = None if frame is None else frame.dropna(axis="columns", how="all")
+    if frame is None or frame.empty:
+        raise InputError(f"{', '.join(symbols)}: {_NOTHING_CAME}")
+    return frame

@@ -1,0 +1,100 @@
+"""A run's forecasts, kept for as long as its result lives: in memory, and past a cap on disk."""
+
+import io
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from volcore.engine.table import Block
+from volcore.errors import InputError
+from volcore.models.protocol import Forecast
+
+MEMORY_BYTES = 500_000_000
+
+_HOLLOW = Forecast(np.empty((0, 0)))
+_Kept = pd.DataFrame | slice  # the frame itself, or its bytes in the scratch file
+
+
+class Archive:
+    """Each chunk's blocks, and any table of risk that goes with them.
+
+    The models in `dropped` are left out of whatever is read back.
+    """
+
+    def __init__(self) -> None:
+        self.dropped: set[str] = set()
+        self._chunks: list[tuple[list[Block], _Kept]] = []
+        self._risks: list[_Kept] = []
+        self._bytes = 0
+        self._scratch: _ScratchFile | None = None
+
+    def add(self, blocks: Sequence[Block], risk: pd.DataFrame | None) -> None:
+        parts = [np.array([b.forecast.value, *b.forecast.bounds()]).reshape(3, -1) for b in blocks]
+        figures = pd.DataFrame(np.hstack(parts).T, columns=["value", "lower", "upper"], copy=False)
+        hollow = [replace(block, forecast=_HOLLOW, earlier=None) for block in blocks]
+        self._chunks.append((hollow, self._keep(figures)))
+        if risk is not None:
+            self._risks.append(self._keep(risk))
+
+    def statuses(self, model: str) -> np.ndarray:
+        """Of all the model's origins in all series."""
+        own = [b.status for hollow, _ in self._chunks for b in hollow if b.model == model]
+        return np.concatenate([np.empty(0, np.int8), *own])
+
+    def blocks(self) -> Iterator[list[Block]]:
+        for hollow, kept in self._chunks:
+            figures, blocks = self._frame(kept).to_numpy().T, []
+            for block in hollow:
+                shape = len(block.status), len(block.target.horizons)
+                own, figures = np.hsplit(figures, [shape[0] * shape[1]])
+                if block.model not in self.dropped:
+                    blocks.append(replace(block, forecast=Forecast(*own.reshape(3, *shape))))
+            if blocks:
+                yield blocks
+
+    def risks(self) -> Iterator[pd.DataFrame]:
+        for risk in map(self._frame, self._risks):
+            yield risk[~risk["model"].isin(self.dropped)] if self.dropped else risk
+
+    def _keep(self, frame: pd.DataFrame) -> _Kept:
+        self._bytes += frame.memory_usage().sum()
+        if self._bytes <= MEMORY_BYTES:
+            return frame
+        try:
+            self._scratch = self._scratch or _ScratchFile()
+            return self._scratch.write(frame)
+        except OSError as error:
+            raise InputError(
+                f"The forecasts do not fit in {tempfile.gettempdir()} ({error.strerror}). "
+                "Set TMPDIR to a folder with more room."
+            ) from error
+
+    def _frame(self, kept: _Kept) -> pd.DataFrame:
+        if isinstance(kept, pd.DataFrame):
+            return kept
+        assert self._scratch is not None
+        return self._scratch.read(kept)
+
+
+class _ScratchFile:
+    """It has no name, so it is gone when the process ends, however that happens."""
+
+    def __init__(self) -> None:
+        self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def write(self, frame: pd.DataFrame) -> slice:
+        start = self._file.tell()
+        frame.to_feather(self._file, compression="uncompressed")
+        self._file.flush()
+        return slice(start, self._file.tell())
+
+    def read(self, place: slice) -> pd.DataFrame:
+        with self._lock:
+            self._file.seek(place.start)
+            return pd.read_feather(io.BytesIO(self._file.read(place.stop - place.start)))

@@ -1,0 +1,105 @@
+"""The forecast table that every command returns, and writes as forecasts.csv."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from volcore.arrays import Floats, Integers
+from volcore.data.history import History
+from volcore.models.protocol import Forecast
+from volcore.models.target import Target
+
+#: A block's `status` holds positions in this tuple.
+STATUSES = ("ok", "fallback", "in-sample")
+OK, FALLBACK, IN_SAMPLE = range(3)
+
+_BEYOND = np.array(["NaT"], dtype="datetime64[D]")
+
+
+@dataclass(frozen=True)
+class Block:
+    """One model's forecasts for one series, from row `first` on, with a status for each origin.
+
+    `earlier` gives, on demand, the model's forecasts from the rows just before the first origin,
+    NaN where it has none. They are never scored: they start the record of its errors.
+    """
+
+    history: History
+    model: str
+    target: Target
+    first: int
+    forecast: Forecast
+    status: np.ndarray
+    earlier: Callable[[], Floats] | None = None
+
+    @property
+    def origins(self) -> Integers:
+        return self.first + np.arange(len(self.status))
+
+    def outcomes(self) -> Floats:
+        """Origin × horizon."""
+        if self.first == len(self.history) - 1:
+            return np.full(self.forecast.value.shape, np.nan)
+        return self.target.outcomes(self.history)[self.origins]
+
+    def record(self) -> tuple[History, Floats]:
+        """The history from the earliest forecast on, with the forecast from each of its rows."""
+        value = self.forecast.value
+        if self.earlier:
+            value = np.concatenate([self.earlier(), value])
+        return self.history[self.first + len(self.status) - len(value) :], value
+
+    def at(self, horizons: tuple[int, ...]) -> "Block":
+        """The forecasts at some of the horizons, without the earlier ones."""
+        if horizons == self.target.horizons:
+            return self
+        columns = [self.target.horizons.index(horizon) for horizon in horizons]
+        parts = (self.forecast.value, *self.forecast.bounds())
+        forecast = Forecast(*(part[:, columns] for part in parts))
+        target = replace(self.target, horizons=horizons)
+        return Block(self.history, self.model, target, self.first, forecast, self.status)
+
+
+def forecast_table(blocks: Sequence[Block]) -> pd.DataFrame:
+    """One row per block, origin and horizon, in that order."""
+    sizes = [len(block.origins) * len(block.target.horizons) for block in blocks]
+
+    def label(values: list[str]) -> pd.Categorical:
+        codes, names = pd.factorize(pd.Index(values))
+        return pd.Categorical.from_codes(np.repeat(codes.astype(np.int32), sizes), names)
+
+    columns: dict[str, Any] = {
+        "series": label([block.history.name for block in blocks]),
+        "model": label([block.model for block in blocks]),
+        "target": label([block.target.kind for block in blocks]),
+    }
+    for block, stop, size in zip(blocks, np.cumsum(sizes), sizes, strict=True):
+        for name, values in _cells(block).items():
+            if name not in columns:
+                columns[name] = np.empty(sum(sizes), values.dtype)
+            columns[name][stop - size : stop].reshape(-1, len(block.target.horizons))[:] = values
+    columns["status"] = pd.Categorical.from_codes(columns["status"], pd.Index(STATUSES))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _cells(block: Block) -> dict[str, np.ndarray]:
+    """The block's other columns, each broadcastable to origin × horizon."""
+    history, forecast, origins = block.history, block.forecast, block.origins[:, None]
+    horizons = np.array(block.target.horizons, dtype=np.int32)
+    start = block.first
+    dates = np.concatenate([history.dates[start:], _BEYOND], dtype="datetime64[s]")
+    lower, upper = forecast.bounds()
+    return {
+        "horizon": horizons,
+        "origin": dates[origins - start],
+        "target_date": dates[np.minimum(origins + horizons, len(history)) - start],
+        "forecast": forecast.value,
+        "actual": block.outcomes(),
+        "lower": lower,
+        "upper": upper,
+        "level": np.where(np.isnan(lower), np.nan, block.target.level),
+        "status": block.status[:, None].astype(np.int8),
+    }

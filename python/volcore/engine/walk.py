@@ -1,0 +1,101 @@
+"""One model on one series: fit at each cut-off, and forecast from every day until the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from volcore.arrays import Floats
+from volcore.data.history import History
+from volcore.engine.intervals import RECORD_DAYS
+from volcore.engine.schedule import Window
+from volcore.engine.table import FALLBACK, IN_SAMPLE, OK, Block
+from volcore.models.baselines import NO_CHANGE
+from volcore.models.protocol import Fitted, Forecast, PanelModel
+from volcore.models.target import Target
+
+_WARM_UP = 66
+
+
+class Refit(NamedTuple):
+    """`model` has been through its steps on the panel, or is the error that stopped it there."""
+
+    cutoff: np.datetime64
+    window: Window
+    model: PanelModel | Exception
+
+
+@dataclass(frozen=True)
+class FailedFit:
+    series: str
+    model: str
+    cutoff: np.datetime64
+    reason: str
+
+
+def walk(
+    name: str, history: History, target: Target, refits: Sequence[Refit]
+) -> tuple[Block, list[FailedFit]]:
+    """The forecasts of consecutive refits. A failed one falls back to no change."""
+    first = refits[0].window.first
+    status = np.full(refits[-1].window.stop - first, OK, np.int8)
+    forecasts, failures, earlier = [], [], None
+    for cutoff, window, model in refits:
+        own_status = status[window.first - first : window.stop - first]
+        span, origin = history[window.start : window.stop], window.first - window.start
+        try:
+            if isinstance(model, Exception):
+                raise model
+            fitted = model.fit(window.training(history), target)
+            forecast = _checked(fitted.forecast(span, origin), len(own_status), target)
+            own_status[span.dates[origin:] < fitted.trained_until] = IN_SAMPLE
+        except Exception as error:  # any model may fail, and one failure must not lose the run
+            reason = str(error) or type(error).__name__
+            failures.append(FailedFit(history.name, name, cutoff, reason))
+            fitted = NO_CHANGE.fit(window.training(history), target)
+            forecast = fitted.forecast(span, origin)
+            own_status[:] = FALLBACK
+        forecasts.append(forecast)
+        earlier = earlier or partial(_earlier_forecasts, fitted, span[:origin], target)
+    return Block(history, name, target, first, _stacked(forecasts), status, earlier), failures
+
+
+def joined(parts: Sequence[Block], history: History) -> Block:
+    """Consecutive parts as one block, on `history` itself and not on a worker's copy."""
+    forecast = _stacked([part.forecast for part in parts])
+    status = np.concatenate([part.status for part in parts])
+    return replace(parts[0], history=history, forecast=forecast, status=status)
+
+
+def _checked(forecast: Forecast, origins: int, target: Target) -> Forecast:
+    shape = (origins, len(target.horizons))
+    bounds = () if forecast.lower is None else (forecast.lower, forecast.upper)
+    for part in (forecast.value, *bounds):
+        if (given := getattr(part, "shape", type(part).__name__)) != shape:
+            raise ValueError(f"expected origin × horizon arrays of shape {shape}, not {given}")
+    if not np.isfinite(forecast.value).all():
+        raise ValueError("a forecast is not a finite number")
+    if target.kind == "forward" and forecast.value.min() < 0:
+        raise ValueError("a forecast is negative")
+    return forecast
+
+
+def _earlier_forecasts(fitted: Fitted, span: History, target: Target) -> Floats:
+    """A fit's forecasts over the end of its own training span."""
+    first = max(len(span) - RECORD_DAYS, min(_WARM_UP, len(span) // 3))
+    shape = (len(span) - first, len(target.horizons))
+    try:
+        return fitted.forecast(span, first).value.reshape(shape)
+    except Exception:  # no model is bound to forecast the past; its record then starts empty
+        return np.full(shape, np.nan)
+
+
+def _stacked(forecasts: Sequence[Forecast]) -> Forecast:
+    """One after another. Where only some have intervals, the others' are NaN."""
+    value = np.concatenate([each.value for each in forecasts], dtype=float)
+    if all(each.lower is None for each in forecasts):
+        return Forecast(value)
+    bounds = [each.bounds() for each in forecasts]
+    return Forecast(value, *np.concatenate(bounds, axis=1, dtype=np.float64))

@@ -1,1 +1,0 @@
-"""The walk-forward engine, losses and significance tests."""

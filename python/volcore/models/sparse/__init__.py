@@ -1,1 +1,0 @@
-"""Sparse Bayesian kernel regression: NPRVM, its Laplacian relative and the classic RVM."""

@@ -1,0 +1,1 @@
+"""Value at risk from any model's forecasts, and its backtests."""

@@ -1,0 +1,89 @@
+"""Value at risk and expected shortfall from any model, by filtered historical simulation.
+
+Each past close-to-close return over the horizon is divided by the volatility that the model had
+forecast for it, and multiplied by today's forecast. Both figures are losses of a long position in
+one series, as positive fractions of its value.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from volcore.arrays import Floats
+from volcore.engine.intervals import known_errors, per_unit_forecast, tail_of
+from volcore.engine.table import STATUSES, Block
+from volcore.errors import InputError
+from volcore.models.target import Target, shifted
+from volcore.volatility import rolling_mean
+
+RISK_HORIZONS = (1, 10)
+RISK_LEVEL = 0.99
+_MIN_HORIZONS = _TAIL_POINTS = 10
+
+
+def horizons_with_risk(target: Target, level: float) -> tuple[int, ...]:
+    """The target's horizons and those that risk needs."""
+    if target.kind != "forward":
+        raise InputError("Value at risk needs the forward target, and so prices or returns.")
+    if not 0.5 < level <= 0.999:
+        raise InputError(f"The risk level must lie above 0.5 and at most at 0.999, not {level}.")
+    return tuple(sorted({*target.horizons, *RISK_HORIZONS}))
+
+
+def risk_table(blocks: Sequence[Block], level: float = RISK_LEVEL) -> pd.DataFrame:
+    """A row per block, horizon and origin. `loss` is what followed, and NaN beyond the data.
+
+    `var` and `es` are NaN until the model has a long enough record.
+    """
+    parts = [part for block in blocks for part in _block_risk(block, level)]
+    sizes = [len(part["origin"]) for part in parts]
+    table: dict[str, Any] = {}
+    for name in parts[0]:
+        values = [part[name] for part in parts]
+        if isinstance(values[0], np.ndarray):
+            table[name] = np.concatenate(values)
+        else:
+            labels: Any = (
+                pd.Categorical(values) if name in ("series", "model") else np.array(values)
+            )
+            table[name] = labels.repeat(sizes)
+    table["status"] = pd.Categorical.from_codes(table["status"], pd.Index(STATUSES))
+    return pd.DataFrame(table, copy=False)
+
+
+def _block_risk(block: Block, level: float) -> list[dict]:
+    history, record = block.record()
+    count, parts = len(block.status), []
+    for horizon in RISK_HORIZONS:
+        volatility = record[:, block.target.horizons.index(horizon)]
+        returns = shifted(horizon * rolling_mean(history.returns, horizon), horizon)
+        shocks = per_unit_forecast(returns, volatility)
+        var, es = _tail_losses(shocks, volatility[-count:], horizon, 1 - level)
+        parts.append(
+            {
+                "series": history.name,
+                "model": block.model,
+                "horizon": horizon,
+                "origin": history.dates[-count:].astype("datetime64[s]"),
+                "level": level,
+                "var": var,
+                "es": es,
+                "loss": -np.expm1(returns[-count:]),
+                "status": block.status.astype(np.int8),
+            }
+        )
+    return parts
+
+
+def _tail_losses(shocks: Floats, volatility: Floats, horizon: int, tail: float) -> Floats:
+    var, es = losses = np.full((2, len(volatility)), np.nan)
+    least = max(round(1 / tail), _MIN_HORIZONS * horizon)
+    for rows, ordered in known_errors(shocks, len(volatility), horizon, least):
+        beyond = tail_of(ordered, tail, horizon)
+        if len(beyond) < _TAIL_POINTS:  # too few for a mean, so the worst ones lend their spacing
+            beyond = ordered[:_TAIL_POINTS] - ordered[:_TAIL_POINTS][-1] + beyond[-1]
+        worst = -np.expm1(np.outer(volatility[rows], beyond))
+        var[rows], es[rows] = worst[:, -1], worst.mean(axis=1)
+    return losses

@@ -1,0 +1,1 @@
+"""Losses, significance tests, and the verdicts that rest on them."""

@@ -1,0 +1,1 @@
+"""The two papers, each in a folder with its protocol, rivals, result and report."""

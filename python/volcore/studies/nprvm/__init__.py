@@ -1,0 +1,1 @@
+"""Tiňo, Nikolaev and Yao: can a sparse kernel model call tomorrow's move in volatility?"""

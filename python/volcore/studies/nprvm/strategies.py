@@ -1,0 +1,179 @@
+"""Every strategy that the study's protocol can run, by name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from volcore.arrays import Floats
+from volcore.data.universe import Universe
+from volcore.engine.run import run_once
+from volcore.engine.schedule import Schedule
+from volcore.engine.table import forecast_table
+from volcore.errors import InputError
+from volcore.models import registry
+from volcore.models.baselines import KNOWN_RETURNS
+from volcore.models.pretrained import features
+from volcore.models.protocol import trained_until
+from volcore.models.target import Target
+from volcore.studies.nprvm.design import Design
+from volcore.studies.nprvm.family import Family
+from volcore.studies.nprvm.kernel_family import SlidingNprvm
+from volcore.studies.nprvm.rivals.autoregression import Autoregression
+from volcore.studies.nprvm.rivals.feed_forward import FeedForward
+from volcore.studies.nprvm.rivals.fractal import FractalMachine
+from volcore.studies.nprvm.rivals.markov import Markov
+from volcore.studies.nprvm.rivals.mixture_density import MixtureDensity
+from volcore.studies.nprvm.rivals.relevance import Relevance
+from volcore.studies.nprvm.rivals.trivial import TRIVIAL_RULES
+from volcore.studies.nprvm.rivals.variable_memory import VariableMemory
+from volcore.trading.market import Market
+from volcore.trading.signals import calls_from
+
+# The Laplacian prior shrinks every weight, so the study's cuts would leave none.
+_LAPLACE_CUTS, _LAPLACE_GAMMAS = (400,), (2, 10)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """Refitted in every window, where validation picks among its families' candidates."""
+
+    inputs: Literal["continuous", "quantised"]
+    families: Callable[[Design], Sequence[Family]]
+
+    @property
+    def gives_change(self) -> bool:
+        return self.inputs == "continuous"
+
+
+#: Gives the calls that `trading.signals` describes, each from nothing later than its row.
+Call = Callable[[Market], Floats]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Calls that need no window. Validation picks among them if there are several."""
+
+    calls: Sequence[Call]
+    labels: Sequence[str] = ("",)
+    gives_change: bool = False  # the number forecasts the change, and not only its sign
+    model: str = ""  # a trained one that makes the calls, and none before its training ends
+
+
+Strategy = Learner | Rules
+
+
+def _nprvm(design: Design) -> list[Family]:
+    return [SlidingNprvm(s2, design.cuts, (None,), *design.lags) for s2 in design.nprvm_widths]
+
+
+def _laplace(design: Design) -> list[Family]:
+    priors = _LAPLACE_CUTS, _LAPLACE_GAMMAS
+    return [SlidingNprvm(s2, *priors, *design.lags) for s2 in design.fewer_widths]
+
+
+def _trivial(name: str, market: Market) -> Floats:
+    return TRIVIAL_RULES[name](market.target.changes(market.history))
+
+
+def _known_returns(market: Market) -> Floats:
+    if market.history.kind != "returns":
+        raise InputError(
+            "known-returns applies to historical volatility: pass --signal historical."
+        )
+    return KNOWN_RETURNS.formula(market.history, market.target)[:, 0]
+
+
+def _pretrained(market: Market) -> Floats:
+    """Its forecasts of the underlying, to each straddle's expiry, from the end of its training."""
+    underlying, model = market.underlying, registry.build("pretrained")
+    assert underlying is not None
+    later = underlying.dates[features.MIN_DAYS :]
+    later = later[later >= trained_until(model)]
+    if not len(later):
+        return np.full(len(market.history), np.nan)
+    lives = np.ceil(market.lives[~np.isnan(market.lives)] - 0.5).clip(1, features.HORIZONS[-1])
+    target = Target("forward", tuple(np.unique(lives).astype(int).tolist()))
+    schedule = Schedule(later[:1], min_days=1)
+    blocks, _ = run_once([model], Universe([underlying]), target, schedule, jobs=1)
+    return calls_from(forecast_table(blocks), market)
+
+
+STRATEGIES: dict[str, Strategy] = {
+    "nprvm": Learner("continuous", _nprvm),
+    "rvm": Learner("continuous", lambda d: [Relevance(*d.lags, s2) for s2 in d.fewer_widths]),
+    "laplace": Learner("continuous", _laplace),
+    "ar": Learner("continuous", lambda d: [Autoregression(*d.lags)]),
+    "net": Learner("continuous", lambda d: [FeedForward(*d.lags, d.seed)]),
+    "mixture-net": Learner("continuous", lambda d: [MixtureDensity(*d.lags, d.seed)]),
+    "markov": Learner("quantised", lambda d: [Markov(*d.lags)]),
+    "variable-markov": Learner("quantised", lambda d: [VariableMemory(*d.lags)]),
+    "fractal": Learner("quantised", lambda d: [FractalMachine(*d.lags)]),
+    "simple": Rules([partial(_trivial, name) for name in TRIVIAL_RULES], list(TRIVIAL_RULES)),
+    **{name: Rules([partial(_trivial, name)]) for name in TRIVIAL_RULES},
+    "known-returns": Rules([_known_returns], gives_change=True),
+    "pretrained": Rules([_pretrained], model="pretrained"),
+}
+
+_STUDY = ("nprvm", "simple", "nprvm+simple")
+_NAMED_SETS = {
+    "study": _STUDY,
+    "default": (
+        *_STUDY,
+        *("ar", "markov", "variable-markov", "fractal", "always-sell", "always-buy", "pretrained"),
+    ),
+    "all": (*(name for name in STRATEGIES if name != "known-returns"), "nprvm+simple"),
+}
+
+
+def with_own(calls: Mapping[str, Floats]) -> dict[str, Strategy]:
+    """`STRATEGIES`, and one for each of a user's models. A name that is taken gains a prefix."""
+    table = dict(STRATEGIES)
+    for model, own in calls.items():
+        is_taken = all(part in STRATEGIES for part in model.split("+"))
+        table[f"own-{model}" if is_taken else model] = Rules([partial(_given, own)])
+    return table
+
+
+def _given(calls: Floats, _: Market) -> Floats:
+    return calls
+
+
+def resolve(
+    names: Sequence[str], market: Market, table: Mapping[str, Strategy]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Each strategy asked for, with the entries of `table` that it picks among: two for `a+b`.
+
+    A named set gains known-returns on historical volatility. It loses, with a note, a trained model
+    that has too few later days. Entries of the user's own always run.
+    """
+    benchmark = ["known-returns"] if market.history.kind == "returns" else []
+    strategies, notes = {}, []
+    for asked in [*names, *(name for name in table if name not in STRATEGIES)]:
+        is_set = asked in _NAMED_SETS and asked not in table
+        for name in [*_NAMED_SETS[asked], *benchmark] if is_set else [asked]:
+            until = training_end(table.get(name))
+            if (
+                is_set
+                and until
+                and (note := registry.too_recent(name, until, [market.history.dates]))
+            ):
+                notes.append(note)
+                continue
+            strategies[name] = [name] if name in table else name.split("+")
+            if unknown := [part for part in strategies[name] if part not in table]:
+                raise InputError(
+                    f"Unknown strategy {unknown[0]!r}. Choose from {', '.join(table)}; X+simple "
+                    f"for any X; or the sets {', '.join(_NAMED_SETS)}."
+                )
+    if not strategies:
+        raise InputError("No strategy was given.")
+    return strategies, notes
+
+
+def training_end(strategy: Strategy | None) -> np.datetime64 | None:
+    if isinstance(strategy, Rules) and strategy.model:
+        return trained_until(registry.build(strategy.model))
+    return None

@@ -1,0 +1,159 @@
+"""What the study's protocol runs on: a volatility to forecast and, for money, a straddle a day."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from volcore.arrays import Dates, Floats
+from volcore.data.bundled import MARKETS, load_implied
+from volcore.data.history import History
+from volcore.data.panel import Panel
+from volcore.data.readers.cadence import periods_per_year
+from volcore.data.readers.traded import Traded
+from volcore.data.reading import warn
+from volcore.errors import InputError
+from volcore.models.target import Target
+from volcore.trading.listed import SPLIT, listed_straddles
+from volcore.trading.quotes import Quotes
+from volcore.trading.straddles import Straddles, modelled_straddles
+from volcore.volatility import ewma_volatility, log_returns, rolling_volatility
+
+Signal = Literal["implied", "historical"]
+
+_LOOKALIKE = 0.9  # real implied volatility's changes correlate under 0.5 with any historical one's
+_HISTORICAL_WINDOWS = range(5, 261)
+
+
+@dataclass(frozen=True)
+class Market:
+    """`target` is the next change in the volatility of `history`. `straddles` shares its rows."""
+
+    history: History
+    target: Target
+    source: str = ""  # the bundled market, if it is one
+    straddles: Straddles | None = None
+    underlying: History | None = None  # its returns on its own days, where there are straddles
+    counts: Mapping[str, int] = field(default_factory=dict)  # of the chain's quotes
+    skipped: Sequence[np.datetime64] = ()  # the dates on which contracts were adjusted
+
+    @property
+    def priced(self) -> Straddles:
+        assert self.straddles is not None
+        return self.straddles
+
+    @property
+    def lives(self) -> Floats:
+        """The rows that each day's straddle has left to run."""
+        return self.priced.years * self.history.periods_per_year
+
+
+def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) -> Market:
+    """Straddles from a chain, or modelled from implied volatility and the underlying's prices."""
+    if signal not in get_args(Signal):
+        raise InputError(f"The signal is {' or '.join(get_args(Signal))}, not {signal!r}.")
+    panel, chain, implied = traded
+    if panel is not None and panel.kind != "prices":
+        raise InputError(
+            f"{panel.names[0]} holds {panel.kind}, and a straddle needs the underlying's prices. "
+            "Implied volatility goes after --implied."
+        )
+    prices = None if panel is None else panel.main.iloc[:, 0].dropna()
+    adjusted, source = _as_days(skip_dates), "" if panel is None else panel.source
+
+    if chain is None:
+        if implied is None and source in MARKETS and MARKETS[source].implied:
+            implied = load_implied(source).main.iloc[:, 0]
+        if panel is None or prices is None or implied is None:
+            raise InputError(
+                "Straddles need prices: --options FILE, or the underlying's prices with --implied "
+                "FILE, or --market sp500. Historical volatility is never used as a price."
+            )
+        name, per_year, counts = panel.names[0], panel.periods_per_year, {}
+        straddles = _modelled(prices, implied).skipping(adjusted)
+    else:
+        quotes = Quotes.of(chain.quotes, prices)
+        straddles = listed_straddles(quotes, prices, adjusted)
+        name = chain.name
+        counts = {"quotes": len(chain.quotes), "rejected": quotes.count_rejected()}
+        per_year = chain.periods_per_year or periods_per_year(quotes.dates.astype("datetime64[s]"))
+
+    if len(outside := adjusted[(adjusted < straddles.dates[0]) | (adjusted > straddles.dates[-1])]):
+        warn(f"Dates to skip lie outside the data: {', '.join(map(str, outside))}.")
+
+    if signal == "implied":
+        values = pd.Series(straddles.implied).ffill()
+    else:
+        values = _returns(straddles, prices, adjusted)
+    if values.isna().all():
+        raise InputError(f"{name} has no day with {signal} volatility.")
+    first = int(values.notna().argmax())
+    kind: Any = "volatility" if signal == "implied" else "returns"
+    history = History(name, straddles.dates, np.array(values, float), kind, per_year)[first:]
+    target = Target("change", window=window)
+    underlying = _underlying(history, straddles, panel, adjusted)
+    return Market(
+        history, target, source, straddles.since(first), underlying, counts, list(adjusted)
+    )
+
+
+def _as_days(dates: Any) -> Dates:
+    if not isinstance(dates, Iterable):
+        dates = [] if dates is None else [dates]
+    given = dates.split(",") if isinstance(dates, str) else [str(date)[:10] for date in dates]
+    days = pd.to_datetime(given, format="%Y-%m-%d", errors="coerce")
+    if days.hasnans:
+        raise InputError(f"{given[days.isna().argmax()]!r} is not a date such as 2020-11-30.")
+    return days.to_numpy().astype("datetime64[D]")
+
+
+def _modelled(prices: pd.Series, implied: pd.Series) -> Straddles:
+    implied = implied[implied > 0]
+    dates = prices.index.intersection(implied.index)
+    if len(dates) < 2:
+        raise InputError("The prices and the implied volatility have no run of dates in common.")
+    returns = log_returns(prices)
+    lookalikes = {f"{days}-day": rolling_volatility(returns, days) for days in _HISTORICAL_WINDOWS}
+    moves = pd.DataFrame(lookalikes | {"EWMA": ewma_volatility(returns)}).loc[dates].diff()
+    moves, own = moves.loc[:, moves.count() >= 60], implied[dates].diff()
+    with np.errstate(invalid="ignore", divide="ignore"):  # a flat series is like none
+        likeness = moves.corrwith(own)
+    if likeness.max() > _LOOKALIKE:
+        raise InputError(
+            f"The implied volatility moves like the prices' own {likeness.idxmax()} historical "
+            "volatility. That is partly known a day ahead, so prices made from it show false skill."
+        )
+    return modelled_straddles(prices[dates], implied[dates])
+
+
+def _underlying(
+    signal: History, straddles: Straddles, panel: Panel | None, adjusted: Dates
+) -> History:
+    """A price file has more days than the chain, and may have bars."""
+    if panel is not None:
+        (history,) = panel.histories()
+        return replace(history, values=_without_splits(history.values, history.dates, adjusted))
+    returns = _returns(straddles, None, adjusted).dropna()
+    dates = straddles.dates[returns.index]
+    return replace(signal, dates=dates, values=returns.to_numpy(), kind="returns")
+
+
+def _without_splits(returns: Floats, dates: Dates, adjusted: Dates) -> Floats:
+    return np.where(np.isin(dates, adjusted) & (np.abs(returns) > SPLIT), 0, returns)
+
+
+def _returns(straddles: Straddles, prices: pd.Series | None, adjusted: Dates) -> pd.Series:
+    """From the price file, or else from the chain's underlying."""
+    if prices is None:
+        closes = pd.Series(straddles.spot).ffill()
+    else:
+        if straddles.dates[-1] > prices.index[-1]:
+            raise InputError(
+                f"The prices end on {prices.index[-1]:%Y-%m-%d}, before the chain does."
+            )
+        closes = prices.reindex(pd.DatetimeIndex(straddles.dates), method="ffill")
+    return pd.Series(
+        _without_splits(np.diff(np.log(closes), prepend=np.nan), straddles.dates, adjusted)
+    )

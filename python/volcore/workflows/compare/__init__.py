@@ -1,0 +1,1 @@
+"""`compare`: one walk-forward contest between forecasting models."""

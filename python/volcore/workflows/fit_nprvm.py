@@ -1,0 +1,47 @@
+"""`fit_nprvm`: the NPRVM study, in volatility points or, on option prices, in money."""
+
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+from volcore.data.readers.settings import ReadingKeywords
+from volcore.data.readers.traded import ChainSource, PriceSource, read_traded
+from volcore.engine.executors import Jobs
+from volcore.studies.nprvm.design import Design, DesignKeywords
+from volcore.studies.nprvm.result import NprvmStudy, run_study
+from volcore.trading.ledger import Terms
+from volcore.trading.market import Signal, priced_market
+from volcore.workflows.backtest import Backtest, trade
+
+
+def fit_nprvm(
+    data: PriceSource = None,
+    *,
+    options: ChainSource = None,
+    implied: PriceSource = None,
+    signal: Signal | None = None,
+    cost: float = 0.0,
+    round_trip: bool = False,
+    delay: int = 0,
+    hedge: bool = False,
+    skip_dates: Iterable[Any] = (),
+    window: int = 21,
+    block: int | None = None,
+    reading: ReadingKeywords | None = None,
+    jobs: Jobs = None,
+    **protocol: Unpack[DesignKeywords],
+) -> NprvmStudy | Backtest:
+    """Run the study on one series: prices or returns, or a panel of `kind="volatility"`.
+
+    Payoff is in volatility points, unless the job needs straddles: there is a chain or an implied
+    volatility, or a cost, a delay or a hedge applies. Then this is `backtest` on the `study`
+    strategies. `block` is the length in days of the blocks that the tests average over.
+    """
+    design, terms = Design(**protocol), Terms(cost, round_trip, delay, hedge)
+    traded = read_traded(data, options, implied, **reading or {})
+    underlying = traded.underlying
+    if underlying and traded.chain is None and traded.implied is None and terms == Terms():
+        own_signal = "implied" if underlying.kind == "volatility" else "historical"
+        if signal in (None, own_signal):
+            return run_study(underlying, design, window, block, jobs)
+    market = priced_market(traded, signal or "implied", window, skip_dates)
+    return trade(market, ["study"], None, design, terms, block, jobs)
