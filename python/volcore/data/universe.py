@@ -20,11 +20,15 @@ class Universe:
 
     `events` holds dates that are announced ahead, and so may lie past the data: a row has `series`
     (empty if it is for all), `date` and `timing` (`before open`, `during`, `after close` or empty).
+    `implied` is date × name, in annualised decimals: a column for each series that has its own, or
+    one column of another name for the market. With `alone`, no series informs another's forecast.
     """
 
     histories: Sequence[History]
     inputs: tuple[str, ...] = ()
     events: pd.DataFrame = field(default_factory=_no_events)
+    implied: pd.DataFrame | None = None
+    alone: bool = False
 
     def frame(self) -> pd.DataFrame:
         """The values as date × series, NaN where a series has no row."""

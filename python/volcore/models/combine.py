@@ -82,6 +82,9 @@ class _Composite(PanelModel):
     def fixed_target(self) -> Target | None:
         return next(filter(None, map(fixed_target, self.members)), None)
 
+    def notes(self) -> list[str]:
+        return [note for member in self.members for note in member.notes()]
+
     def read_panel(self, universe: Universe) -> PanelModel:
         return replace(self, members=[member.read_panel(universe) for member in self.members])
 

@@ -24,11 +24,16 @@ from volcore.models.target import Target
 
 @dataclass(frozen=True)
 class Forecast:
-    """Origin × horizon arrays. `lower` and `upper` bound the outcome at the target's level."""
+    """Origin × horizon arrays. `lower` and `upper` bound the outcome at the target's level.
+
+    `event` is the move that known events within the horizon are expected to add: the root of their
+    variance, not annualised, and NaN where there is none.
+    """
 
     value: Floats
     lower: Floats | None = None
     upper: Floats | None = None
+    event: Floats | None = None
 
     def bounds(self) -> Sequence[Floats]:
         """`lower` and `upper`, NaN if there are none."""
@@ -66,6 +71,10 @@ class PanelModel(ABC):
     @abstractmethod
     def fit(self, history: History, target: Target) -> Fitted:
         """At each cut-off, on one series as it stood then."""
+
+    def notes(self) -> list[str]:
+        """After `read_panel`: what it drew on beside each series' own past, for the user."""
+        return []
 
     @property
     def is_pooled(self) -> bool:

@@ -91,7 +91,7 @@ def _pretrained(market: Market) -> Floats:
     underlying, model = market.underlying, registry.build("pretrained")
     assert underlying is not None
     later = underlying.dates[features.MIN_DAYS :]
-    later = later[later >= trained_until(model)]
+    later = later[later >= (trained_until(model) or underlying.dates[0])]
     if not len(later):
         return np.full(len(market.history), np.nan)
     lives = np.ceil(market.lives[~np.isnan(market.lives)] - 0.5).clip(1, features.HORIZONS[-1])
