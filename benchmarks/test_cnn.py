@@ -10,8 +10,8 @@ import torch
 
 import volcore
 from volcore.models.cnn import Recipe
-from volcore.models.cnn.layers import CausalStack
 from volcore.models.cnn.network import network_inputs
+from volcore.models.cnn.stack import CausalStack
 from volcore.models.cnn.training import Lesson, Trainer
 from volcore.models.nets.devices import one_thread
 from volcore.studies.cnn.holdout import hold_out
@@ -52,7 +52,7 @@ def test_epoch_window_by_window(measure, training_series):
     rng = np.random.default_rng(0)
     runs = [torch.tensor(values, dtype=torch.float32) for values in training_series]
     windows = torch.cat([run.unfold(0, RECIPE.window + 1, 1) for run in runs])
-    stack = CausalStack(1, RECIPE.filters, 1, RECIPE.dilations, rng)
+    stack = CausalStack(RECIPE, 1, 1, rng, "cpu")
     network = windowed_network(layers_of(stack), RECIPE.dilations)
     optimiser = torch.optim.Adadelta(network.parameters(), rho=0.95)
 

@@ -3,7 +3,7 @@
 
 def printable(text: str) -> str:
     """Users' text must not reach a terminal as control codes."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    return text.translate({ord(c): repr(c)[1:-1] for c in set(text) if not c.isprintable()})
 
 
 class InputError(ValueError):
@@ -12,3 +12,8 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """The data can be used, but something in it looks wrong."""
+
+
+def require_positive(name: str, value: float) -> None:
+    if not 0 < value < float("inf"):
+        raise InputError(f"{name} must be positive, not {value}.")

@@ -1,6 +1,5 @@
 """Gaussian kernel matrices."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from volcore._core import kernel
 from volcore.arrays import Floats
 from volcore.data.labels import as_columns
-from volcore.errors import InputError
+from volcore.errors import InputError, require_positive
 
 #: Sixty years of days. A fit holds up to 16 bytes per pair of points, which is 3.6 GB here.
 MAX_POINTS = 15_000
@@ -47,11 +46,6 @@ def require_fit_in_memory(points: int) -> None:
             f"A kernel fit on {points:,} points would need {16e-9 * points**2:,.1f} GB. "
             f"The limit is {MAX_POINTS:,} points: train on fewer."
         )
-
-
-def require_positive(name: str, value: float) -> None:
-    if not 0 < value < math.inf:
-        raise InputError(f"{name} must be a positive number, not {value}.")
 
 
 def _points(data: Any) -> Floats:

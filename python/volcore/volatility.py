@@ -10,7 +10,7 @@ import numpy as np
 from volcore._core import rolling
 from volcore.arrays import Floats
 from volcore.data.labels import by_column, labelled_like
-from volcore.errors import InputError
+from volcore.errors import InputError, require_positive
 
 RISKMETRICS_DECAY = 0.94
 RANGE_ESTIMATORS = {  # and the prices that each needs
@@ -148,8 +148,7 @@ def exponential_mean(values: Any, decay: float) -> Any:
 
 
 def _annualiser(periods_per_year: float) -> float:
-    if not 0 < periods_per_year < math.inf:
-        raise InputError(f"Periods per year must be positive, not {periods_per_year}.")
+    require_positive("Periods per year", periods_per_year)
     return math.sqrt(periods_per_year)
 
 

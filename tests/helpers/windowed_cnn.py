@@ -17,5 +17,4 @@ def windowed_network(layers, dilations):
 
 
 def layers_of(stack, network=0):
-    convs = [*stack.hidden, stack.output]
-    return [(conv.weight.data[:, network], conv.bias.data[network, :, 0]) for conv in convs]
+    return [(weight[:, network], bias[network]) for weight, bias in stack.layers]

@@ -8,7 +8,7 @@ import pytest
 import volcore
 from exemptions import holds_unless_exempt
 from simulate import dated, prices
-from volcore.risk.backtests import christoffersen, kupiec, traffic_light
+from volcore.risk.breaches import christoffersen, kupiec, traffic_light
 
 
 def breaches_on(days, count=250):

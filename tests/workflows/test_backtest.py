@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import volcore
 from option_markets import simulated_chain, textbook_price
 from simulate import dated, prices
-from volcore.trading.performance import drawdown, holm, sharpe_ratio
+from volcore.scoring.payoffs import holm
+from volcore.trading.performance import drawdown, sharpe_ratio
 
 SMALL = {"train": 60, "validation": 20, "test": 5, "dimension": 3}
 SSE = "data/options/sse50etf_options_2015_2024.parquet"
@@ -310,3 +311,30 @@ def test_pretrained_leaves_the_default_set_or_is_refused_on_earlier_data(cli):
     assert "pretrained is left out" in cli("backtest", "--market", "sp500").stdout
     run = cli("backtest", "--market", "sp500", "--strategies", "pretrained", status=2)
     assert "trained on data to 2019-12-31" in run.stderr
+
+
+def test_the_library_takes_what_the_command_takes(chain, tmp_path):
+    """The price file's adjusted close is far from the strikes, so its traded one must be used."""
+    closes = chain.groupby("date")["underlying"].first()
+    pd.DataFrame({"Close": closes, "Adj Close": closes / 2}).to_csv(tmp_path / "prices.csv")
+    chain.drop(columns="underlying").to_csv(tmp_path / "chain.csv", index=False)
+    beside = volcore.backtest(
+        tmp_path / "prices.csv", options=tmp_path / "chain.csv", strategies="copy"
+    )
+    whole = volcore.backtest(options=chain, strategies="copy")
+    np.testing.assert_allclose(beside.returns, whole.returns, atol=1e-12)
+
+    sp500 = volcore.load_market("sp500")
+    named, default = (volcore.backtest(sp500, implied=i, strategies="copy") for i in ("vix", None))
+    assert named.trades.equals(default.trades)
+
+
+def test_fit_nprvm_trades_only_where_the_job_needs_straddles():
+    sp500 = volcore.load_market("sp500", start="2017")
+    plain = volcore.fit_nprvm(sp500, **SMALL)
+    spelt_out = volcore.fit_nprvm(sp500, signal="historical", cost=0.0, hedge=False, **SMALL)
+    assert spelt_out.payoffs.equals(plain.payoffs)
+    for keywords in ({"implied": "vix"}, {"cost": 0.001}):
+        assert isinstance(volcore.fit_nprvm(sp500, **keywords, **SMALL), volcore.Backtest)
+    with pytest.raises(TypeError, match="trian"):
+        volcore.fit_nprvm(sp500, trian=60)

@@ -1,17 +1,16 @@
-"""The `volcore` command. Each file in `commands/` parses, calls one workflow and shows its result.
+"""The `volcore` command. Each subcommand parses, calls one workflow and shows its result.
 
 A workflow is imported when it is first used, so that `--help` loads nothing but click.
 """
 
 import os
 import warnings
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
 
 import volcore
+from volcore.cli import cnn_study, forecasting, prices, trading, training
 from volcore.errors import InputError, printable
 
 
@@ -20,15 +19,6 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        files = Path(__file__).with_name("commands").glob("[!_]*.py")
-        return sorted(file.stem.replace("_", "-") for file in files)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return import_module(f"volcore.cli.commands.{cmd_name.replace('-', '_')}").command
-
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -51,7 +41,12 @@ def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+    cls=_Commands,
+    commands=[
+        *(prices.markets, prices.vol, forecasting.forecast, forecasting.compare, training.train),
+        *(trading.backtest, trading.fit_nprvm, cnn_study.cnn, cnn_study.arima),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.option(
     "--version",

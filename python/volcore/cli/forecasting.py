@@ -1,49 +1,78 @@
-"""The options that `compare` and `forecast` share."""
+"""`forecast` and `compare`."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
+import volcore
+from volcore.cli.inputs import takes_data, with_options
+from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
+
 _MEASURES = ["returns", "parkinson", "garman-klass", "rogers-satchell", "yang-zhang", "realised"]
 
-MODELS_HELP = (
+_MODELS_HELP = (
     "Models include pretrained, garch, gjr, garch-t, gjr-t, har, ewma, no-change, average, arima, "
     "nprvm, rvm, cnn-joint and cnn-individual. A+B is the average of two, and a path is a saved "
     "model."
 )
 
-_OPTIONS = [
-    click.option(
-        "--target",
-        type=click.Choice(["forward", "rolling"]),
-        help="Volatility over the next days (default), or the trailing window's as it will stand.",
-    ),
-    click.option(
-        "--measure",
-        type=click.Choice(_MEASURES),
-        help="The daily variance behind the forward target (default: returns, if there are any).",
-    ),
-    click.option("--window", type=int, help="Days in the trailing window (default: 21)."),
-    click.option("--level", default=0.9, help="Coverage of the intervals."),
-    click.option(
-        "--train-days",
-        type=click.IntRange(min=0),
-        default=2500,
-        callback=lambda _, __, days: days or None,
-        help="Days that a fit sees; 0 for an expanding window.",
-    ),
-    click.option(
-        "--inputs",
-        metavar="FILE|vix",
-        help="Dated outside inputs for GARCH and HAR, such as implied volatility.",
-    ),
-    click.option("--risk", is_flag=True, help="Add 1- and 10-day value at risk and shortfall."),
-    click.option("--risk-level", default=0.99, help="With --risk, its confidence."),
-]
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "horizons": {"type": CommaSeparated(click.INT), "help": "Days ahead (default: 1,5,21)."},
+    "target": {
+        "type": click.Choice(["forward", "rolling"]),
+        "help": "Volatility over the next days (default), or the trailing window's by then.",
+    },
+    "measure": {
+        "type": click.Choice(_MEASURES),
+        "help": "The daily variance behind the forward target (default: returns, if any).",
+    },
+    "window": {"type": int, "help": "Days in the trailing window (default: 21)."},
+    "level": {"default": 0.9, "help": "Coverage of the intervals."},
+    "train_days": {
+        "type": click.IntRange(min=0),
+        "default": 2500,
+        "callback": lambda _, __, days: days or None,
+        "help": "Days that a fit sees; 0 for an expanding window.",
+    },
+    "inputs": {"metavar": "FILE|vix", "help": "Dated outside inputs for GARCH and HAR."},
+    "risk": {"is_flag": True, "help": "Add 1- and 10-day value at risk and shortfall."},
+    "risk_level": {"default": 0.99, "help": "With --risk, its confidence."},
+}
+
+_poses_problem = partial(with_options, _OPTIONS)
 
 
-def sets_task(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+@click.command(epilog=_MODELS_HELP)
+@click.option("--model", metavar="NAME|PATH", help="The model (default: pretrained).")
+@_poses_problem
+@shows_result
+@runs_on_cluster
+@takes_data()
+def forecast(**options: Any) -> Any:
+    """Forecast volatility from each series' last date, with an interval."""
+    return volcore.outlook(**options)
+
+
+@click.command(epilog=_MODELS_HELP)
+@click.option("--models", type=CommaSeparated(), metavar="A,B", help="(default: the fast ones)")
+@click.option("--baseline", metavar="MODEL", help="The model to beat (default: the first).")
+@click.option(
+    "--test-start",
+    metavar="DATE",
+    help="The first origin (default: halfway, and at most ten years from the end).",
+)
+@click.option(
+    "--refit-every",
+    type=click.IntRange(min=1),
+    metavar="DAYS",
+    help="Days between fits (default: 63, and more for the slow models).",
+)
+@click.option("--forecasts", metavar="FILE", help="Enter your own forecasts, from a table.")
+@_poses_problem
+@shows_result
+@runs_on_cluster
+@takes_data()
+def compare(**options: Any) -> Any:
+    """Run a walk-forward contest, and say which model to trust."""
+    return volcore.compare(**options)

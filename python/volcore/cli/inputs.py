@@ -43,7 +43,7 @@ def with_sources(command: Command) -> Command:
     return files(with_options(_SOURCES | SETTINGS, command))
 
 
-def takes_data(default_market: str | None = None) -> Callable[[Command], Command]:
+def takes_data(default_market: str = "") -> Callable[[Command], Command]:
     """Add the input options, and hand the command their outcome as the Panel `data`."""
 
     def decorate(command: Command) -> Command:
@@ -53,16 +53,14 @@ def takes_data(default_market: str | None = None) -> Callable[[Command], Command
             given = sum(map(bool, (files, market, ticker)))
             if given > 1 or not (given or default_market):
                 raise click.UsageError("Give one of FILE, --market NAME and --ticker SYMBOL.")
-            return command(data=load(files, ticker, market or default_market, settings), **options)
+            if files:
+                return command(data=volcore.read_prices(files, **settings), **options)
+            if ticker:
+                return command(data=volcore.download_prices(ticker, **settings), **options)
+            return command(
+                data=volcore.load_market(market or default_market, **settings), **options
+            )
 
         return with_sources(run)
 
     return decorate
-
-
-def load(files: Any, tickers: Any, market: Any, settings: dict[str, Any]) -> Any:
-    if files:
-        return volcore.read_prices(files, **settings)
-    if tickers:
-        return volcore.download_prices(tickers, **settings)
-    return volcore.load_market(market, **settings)

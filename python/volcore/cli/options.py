@@ -1,19 +1,14 @@
 """The options that say how a command runs and where its result goes."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from volcore.errors import printable
-
-if TYPE_CHECKING:
-    from volcore.report.result import Result
 
 SOME_SERIES_FAILED = 3
 
@@ -38,7 +33,7 @@ def _cap_threads(_: click.Context, __: click.Parameter, jobs: int | None) -> int
     return jobs
 
 
-def shows_result(command: Callable[..., Result]) -> Callable[..., None]:
+def shows_result(command: Callable[..., Any]) -> Callable[..., None]:
     """Add `--seed`, `--jobs`, `--json` and `--out`, and show the result that `command` returns.
 
     `command` receives `seed` and `jobs`. Put this decorator above the one that loads the data.
@@ -72,12 +67,12 @@ def shows_result(command: Callable[..., Result]) -> Callable[..., None]:
     return run
 
 
-def runs_on_cluster(command: Callable[..., Result]) -> Callable[..., Result]:
+def runs_on_cluster(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add `--scheduler`, which turns `jobs` into an executor. Put this below `shows_result`."""
 
     @click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
     @functools.wraps(command)
-    def run(scheduler: str | None, jobs: int | None, **options: Any) -> Result:
+    def run(scheduler: str | None, jobs: int | None, **options: Any) -> Any:
         if scheduler is None:
             return command(jobs=jobs, **options)
         from volcore.engine.executors import dask_executor

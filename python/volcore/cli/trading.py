@@ -1,12 +1,13 @@
-"""The options that `backtest` and `fit-nprvm` share: the protocol, the prices and the trading."""
+"""`backtest` and `fit-nprvm`."""
 
 import functools
 from typing import Any
 
 import click
 
-from volcore.cli.inputs import SETTINGS, Command, load, with_options, with_sources
-from volcore.cli.options import CommaSeparated
+import volcore
+from volcore.cli.inputs import SETTINGS, Command, with_options, with_sources
+from volcore.cli.options import CommaSeparated, shows_result
 
 _DAYS = click.IntRange(min=1)
 _POSITIVE = CommaSeparated(click.FloatRange(min=0, min_open=True))
@@ -43,22 +44,27 @@ _PROTOCOL: dict[str, dict[str, Any]] = {
     "widths": {"type": _POSITIVE, "help": "Squared kernel widths (default: d/8,d/4,d,4d)."},
     "block": {"type": _DAYS, "help": "Days per block in the tests (default: 40; 60 for dax)."},
 }
+_STRATEGIES = (
+    "Strategies: nprvm, rvm, laplace, ar, net and mixture-net (continuous); markov, "
+    "variable-markov and fractal (quantised); always-sell, always-buy, copy, reverse, simple and "
+    "known-returns; pretrained (forecast against implied variance); X+simple for any X; and the "
+    "sets default, study and all."
+)
 
 
-def takes_market(command: Command) -> Command:
+def _takes_market(command: Command) -> Command:
     """Add the data, price, trading and protocol options. The workflow reads the files itself."""
 
     @functools.wraps(command)
     def run(files: tuple[str, ...], market: str | None, ticker: Any, **given: Any) -> Any:
         reading = {name: given.pop(name) for name in SETTINGS}
-        if sum(map(bool, (files, market, ticker))) > 1 or not (
-            files or market or ticker or given["options"]
-        ):
+        sources = sum(map(bool, (files, market, ticker)))
+        if sources > 1 or not (sources or given["options"]):
             raise click.UsageError("Give --options FILE, a price FILE or --market NAME.")
         data: Any = files or None
         if market:
             unpicked = {"series": None} if given["options"] else {}  # it names the chain's symbol
-            data = load(files, ticker, market, reading | unpicked)
+            data = volcore.load_market(market, **reading | unpicked)
         elif ticker:
             from volcore.data.readers.yahoo import download_table
 
@@ -67,3 +73,31 @@ def takes_market(command: Command) -> Command:
         return command(data=data, reading=reading, **given)
 
     return with_options(_TRADING | _PROTOCOL, with_sources(run))
+
+
+@click.command(epilog=_STRATEGIES)
+@click.option(
+    "--strategies", type=CommaSeparated(), default="default", metavar="A,B", help="See below."
+)
+@click.option("--forecasts", metavar="FILE", help="Also trade your own forecasts, from a table.")
+@shows_result
+@_takes_market
+def backtest(**options: Any) -> Any:
+    """Trade straddles on volatility forecasts, and say whether it pays.
+
+    Prices come from --options, or are modelled from --implied or with --market sp500. FILE holds
+    the underlying's prices, which a chain may have itself.
+    """
+    return volcore.backtest(**options)
+
+
+@click.command("fit-nprvm")
+@shows_result
+@_takes_market
+def fit_nprvm(**options: Any) -> Any:
+    """Run the NPRVM study: can it call tomorrow's move in volatility?
+
+    Works on historical volatility from prices, or on an implied-volatility series with
+    --kind volatility. With --options or --implied it trades straddles and reports money.
+    """
+    return volcore.fit_nprvm(**options)

@@ -6,6 +6,8 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from volcore.models.protocol import Forecast
 
 MEMORY_BYTES = 500_000_000
 
+_READING = threading.Lock()
 _HOLLOW = Forecast(np.empty((0, 0)))
 _Kept = pd.DataFrame | slice  # the frame itself, or its bytes in the scratch file
 
@@ -31,7 +34,6 @@ class Archive:
         self._chunks: list[tuple[list[Block], _Kept]] = []
         self._risks: list[_Kept] = []
         self._bytes = 0
-        self._scratch: _ScratchFile | None = None
 
     def add(self, blocks: Sequence[Block], risk: pd.DataFrame | None) -> None:
         parts = [np.array([b.forecast.value, *b.forecast.bounds()]).reshape(3, -1) for b in blocks]
@@ -66,35 +68,26 @@ class Archive:
         if self._bytes <= MEMORY_BYTES:
             return frame
         try:
-            self._scratch = self._scratch or _ScratchFile()
-            return self._scratch.write(frame)
+            start = self._scratch.tell()
+            frame.to_feather(self._scratch, compression="uncompressed")
+            self._scratch.flush()
         except OSError as error:
             raise InputError(
                 f"The forecasts do not fit in {tempfile.gettempdir()} ({error.strerror}). "
                 "Set TMPDIR to a folder with more room."
             ) from error
+        return slice(start, self._scratch.tell())
 
     def _frame(self, kept: _Kept) -> pd.DataFrame:
         if isinstance(kept, pd.DataFrame):
             return kept
-        assert self._scratch is not None
-        return self._scratch.read(kept)
+        with _READING:
+            self._scratch.seek(kept.start)
+            return pd.read_feather(io.BytesIO(self._scratch.read(kept.stop - kept.start)))
 
-
-class _ScratchFile:
-    """It has no name, so it is gone when the process ends, however that happens."""
-
-    def __init__(self) -> None:
-        self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-
-    def write(self, frame: pd.DataFrame) -> slice:
-        start = self._file.tell()
-        frame.to_feather(self._file, compression="uncompressed")
-        self._file.flush()
-        return slice(start, self._file.tell())
-
-    def read(self, place: slice) -> pd.DataFrame:
-        with self._lock:
-            self._file.seek(place.start)
-            return pd.read_feather(io.BytesIO(self._file.read(place.stop - place.start)))
+    @cached_property
+    def _scratch(self) -> IO[bytes]:
+        """It has no name, so it is gone when the process ends, however that happens."""
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file

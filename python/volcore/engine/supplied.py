@@ -20,29 +20,19 @@ def supplied_blocks(
     table: pd.DataFrame, histories: Sequence[History], target: Target, start: np.datetime64
 ) -> list[Block]:
     """Blocks from `start` on, for the rows from `read_forecasts`. Absent days are NaN."""
-    blocks = []
-    for model, rows in table.groupby("model", sort=False):
-        blocks += _model_blocks(str(model), rows, histories, target, start)
-    return blocks
-
-
-def _model_blocks(
-    model: str,
-    rows: pd.DataFrame,
-    histories: Sequence[History],
-    target: Target,
-    start: np.datetime64,
-) -> list[Block]:
     by_name, blocks = {history.name: history for history in histories}, []
-    for name, own in rows[rows["horizon"].isin(target.horizons)].groupby("series"):
-        if name in by_name and (block := _block(model, own, by_name[str(name)], target, start)):
-            blocks.append(block)
-    if not blocks:
-        raise InputError(
-            f"No forecast by {model!r} has a series, a horizon and an origin in this contest "
-            f"(horizons {list(target.horizons)}, origins from {start})."
-        )
-    _check_scale(blocks)
+    for model, rows in table.groupby("model", sort=False):
+        own: list[Block] = []
+        for name, part in rows[rows["horizon"].isin(target.horizons)].groupby("series"):
+            if name in by_name:
+                own += filter(None, [_block(str(model), part, by_name[str(name)], target, start)])
+        if not own:
+            raise InputError(
+                f"No forecast by {model!r} has a series, a horizon and an origin in this contest "
+                f"(horizons {list(target.horizons)}, origins from {start})."
+            )
+        _check_scale(own)
+        blocks += own
     return blocks
 
 

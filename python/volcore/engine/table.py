@@ -1,7 +1,9 @@
 """The forecast table that every command returns, and writes as forecasts.csv."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -65,34 +67,35 @@ class Block:
 
 def forecast_table(blocks: Sequence[Block]) -> pd.DataFrame:
     """One row per block, origin and horizon, in that order."""
-    sizes = [len(block.origins) * len(block.target.horizons) for block in blocks]
+    return long_table([(block.forecast.value.shape, _cells(block)) for block in blocks])
 
-    def label(values: list[str]) -> pd.Categorical:
-        codes, names = pd.factorize(pd.Index(values))
-        return pd.Categorical.from_codes(np.repeat(codes.astype(np.int32), sizes), names)
 
-    columns: dict[str, Any] = {
-        "series": label([block.history.name for block in blocks]),
-        "model": label([block.model for block in blocks]),
-        "target": label([block.target.kind for block in blocks]),
-    }
-    for block, stop, size in zip(blocks, np.cumsum(sizes), sizes, strict=True):
-        for name, values in _cells(block).items():
-            if name not in columns:
-                columns[name] = np.empty(sum(sizes), values.dtype)
-            columns[name][stop - size : stop].reshape(-1, len(block.target.horizons))[:] = values
+def long_table(parts: Sequence[tuple[tuple[int, ...], dict[str, Any]]]) -> pd.DataFrame:
+    """Each part has a shape, and for each column a name or whatever broadcasts to that shape."""
+    sizes = [math.prod(shape) for shape, _ in parts]
+    columns: dict[str, Any] = {}
+    for name, example in parts[0][1].items():
+        if isinstance(example, str):
+            codes, labels = pd.factorize(pd.Index([cells[name] for _, cells in parts]))
+            columns[name] = pd.Categorical.from_codes(codes.astype(np.int32).repeat(sizes), labels)
+            continue
+        column = columns[name] = np.empty(sum(sizes), np.asarray(example).dtype)
+        for (shape, cells), stop, size in zip(parts, accumulate(sizes), sizes, strict=True):
+            column[stop - size : stop].reshape(shape)[:] = cells[name]
     columns["status"] = pd.Categorical.from_codes(columns["status"], pd.Index(STATUSES))
     return pd.DataFrame(columns, copy=False)
 
 
-def _cells(block: Block) -> dict[str, np.ndarray]:
-    """The block's other columns, each broadcastable to origin × horizon."""
+def _cells(block: Block) -> dict[str, Any]:
     history, forecast, origins = block.history, block.forecast, block.origins[:, None]
     horizons = np.array(block.target.horizons, dtype=np.int32)
     start = block.first
     dates = np.concatenate([history.dates[start:], _BEYOND], dtype="datetime64[s]")
     lower, upper = forecast.bounds()
     return {
+        "series": history.name,
+        "model": block.model,
+        "target": block.target.kind,
         "horizon": horizons,
         "origin": dates[origins - start],
         "target_date": dates[np.minimum(origins + horizons, len(history)) - start],

@@ -80,11 +80,18 @@ def complete_window(history: History, target: Target, variance: Floats) -> Float
     return target.from_rolling(later, target.current(history))
 
 
+def from_daily_variance(history: History, target: Target, variance: Floats) -> Floats:
+    """Any target's forecasts, if each row's one-period `variance` holds at every horizon."""
+    if target.kind == "forward":
+        return _held(history.periods_per_year * variance, target)
+    return complete_window(history, target, variance[:, None])
+
+
 def _known_returns(history: History, target: Target) -> Floats:
     if target.kind == "forward":
         raise InputError("known-returns forecasts the trailing-window target only.")
     variance = exponential_mean(history.returns**2, RISKMETRICS_DECAY)
-    return complete_window(history, target, variance[:, None])
+    return from_daily_variance(history, target, variance)
 
 
 NO_CHANGE = Rule("no-change", _no_change)

@@ -11,7 +11,7 @@ from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.baselines import complete_window
 from volcore.models.log_variance import BiasCorrection, log_averages, log_labels
-from volcore.models.outside import OutsideInputs
+from volcore.models.outside import OutsideInput
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target, TargetKind
 
@@ -34,7 +34,7 @@ class Har:
         direct = history.kind == "volatility" and target.kind != "forward"
         kind: TargetKind = "rolling" if direct else "forward"
         learnt = replace(target, kind=kind)
-        outside = OutsideInputs.fit(history, self.inputs)
+        outside = [OutsideInput.fit(history, name) for name in self.inputs]
         x, labels = _predictors(history, outside), log_labels(history, learnt).T
         known = ~np.isnan(labels + x.sum(axis=0))
         weights = np.array([_slopes(x, *each) for each in zip(labels, known, strict=True)])
@@ -45,7 +45,7 @@ class Har:
 @dataclass(frozen=True)
 class _FittedHar:
     target: Target
-    outside: OutsideInputs
+    outside: list[OutsideInput]
     weights: Floats  # horizon × predictor
     correction: BiasCorrection  # also stands for the intercept
     trained_until: np.datetime64
@@ -61,9 +61,9 @@ class _FittedHar:
         return Forecast(complete_window(history, target, variance)[first:])
 
 
-def _predictors(history: History, outside: OutsideInputs) -> Floats:
+def _predictors(history: History, outside: list[OutsideInput]) -> Floats:
     """Predictor × row."""
-    return np.array([*log_averages(history, SPANS).T, *outside.columns(history)])
+    return np.array([*log_averages(history, SPANS).T, *(each.column(history) for each in outside)])
 
 
 def _slopes(x: Floats, labels: Floats, known: Flags) -> Floats:

@@ -38,7 +38,7 @@ def log_variance(history: History) -> Floats:
 def log_averages(history: History, spans: Sequence[int]) -> Floats:
     """Row × span: `log_variance` for the mean of that many days, or of all the days so far."""
     variance = best_variance(history)
-    means = np.array([variance if span == 1 else rolling_mean(variance, span) for span in spans])
+    means = np.array([rolling_mean(variance, span) for span in spans])
     start = variance[: max(spans)]
     so_far = start.cumsum() / np.arange(1, len(start) + 1)
     for mean, span in zip(means, spans, strict=True):

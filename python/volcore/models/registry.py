@@ -26,7 +26,8 @@ class Entry:
 
     `takes` lists which of the run's `inputs` and `seed` the maker accepts. A model that forecasts
     only `close_to_close` variance is scaled to the other measures. `default` puts it in the default
-    contest, where it is refitted every `refit_days` unless the user says otherwise.
+    contest, where it is refitted every `refit_days` unless the user says otherwise. A model file
+    that is of the entry's name is opened by the module's `load`.
     """
 
     source: str
@@ -56,19 +57,12 @@ MODELS: dict[str, Entry] = {
     "arima": Entry("arima:Arima", refit_days=252),
     "nprvm": Entry("kernel_regression:KernelRegression", {"name": "nprvm"}, refit_days=252),
     "rvm": Entry("kernel_regression:KernelRegression", {"name": "rvm"}, refit_days=252),
-    "cnn-joint": Entry("cnn.forecasters:JointCnn", takes=("seed",), refit_days=756),
-    "cnn-individual": Entry("cnn.forecasters:IndividualCnn", takes=("seed",), refit_days=756),
+    "cnn-joint": Entry("cnn:JointCnn", takes=("seed",), refit_days=756),
+    "cnn-individual": Entry("cnn:IndividualCnn", takes=("seed",), refit_days=756),
 }
 
 #: Names for averages. Any `a+b` is one too.
 AVERAGES = {"average": "gjr-t+har+ewma"}
-
-#: For each kind of model file, the `module:name` of the function that opens one from its path.
-STORED = {
-    "cnn-joint": "cnn.trained:load",
-    "cnn-individual": "cnn.trained:load",
-    "pretrained": "pretrained:load",
-}
 
 SIMPLE_MODEL = "har"  # the default where there are outside inputs, or no returns
 
@@ -159,9 +153,10 @@ def stored(name: object) -> PanelModel | None:
     from volcore.models.storage import read_model
 
     kind = read_model(path).kind
-    if kind not in STORED:
+    if kind not in MODELS:
         raise InputError(f"{path} holds a {kind!r} model, which this command cannot use.")
-    model = _imported(STORED[kind])(path)
+    module, _, _ = MODELS[kind].source.partition(":")
+    model = _imported(f"{module}:load")(path)
     return CloseToClose(model.name, [as_panel_model(model)])
 
 

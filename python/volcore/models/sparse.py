@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from volcore._core import kernel, sparse
 from volcore.arrays import Floats
-from volcore.kernels import gaussian_kernel, require_fit_in_memory, require_positive
+from volcore.errors import require_positive
+from volcore.kernels import gaussian_kernel, require_fit_in_memory
 
 _ROUNDING = 1e-13  # a spread this small beside the values themselves is no spread
 

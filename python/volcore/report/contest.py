@@ -1,18 +1,12 @@
 """The tables and charts of a contest. `baselines` is by horizon, in units of `period`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from volcore.report.document import P_VALUE, Chart, Table
+from volcore.report.document import P_VALUE, Canvas, Chart, Table
 from volcore.wording import span
-
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
 
 _CHARTED_HORIZONS = 4
 _YEARS_SHOWN, _MIN_YEAR_DATES = 12, 60
@@ -113,7 +107,7 @@ def charts(
 
 
 def _draw_differences(
-    daily: pd.DataFrame, baseline: str, colours: Mapping[str, str], figure: FigureBase
+    daily: pd.DataFrame, baseline: str, colours: Mapping[str, str], figure: Canvas
 ) -> None:
     axes = figure.subplots()
     totals = daily.sub(daily[baseline], axis=0).cumsum()

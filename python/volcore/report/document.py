@@ -1,15 +1,17 @@
 """What a result shows, apart from how it is drawn."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import pandas as pd
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
+
+Canvas: TypeAlias = "FigureBase"  # matplotlib loads only when a chart is drawn
+
+T = TypeVar("T")
 
 MISSING = "-"
 P_VALUE = "p-value"  # a format, which shows a value that would round to nothing as <0.001
@@ -32,9 +34,10 @@ class Table:
         ]
         return [[str(column) for column in self.frame.columns], *rows]
 
-    def numeric(self) -> list[bool]:
-        """Which columns hold numbers, and so align to the right."""
-        return [pd.api.types.is_numeric_dtype(dtype) for dtype in self.frame.dtypes]
+    def by_alignment(self, text: T, numbers: T) -> list[T]:
+        """One of the two for each column. Numbers align to the right."""
+        choices = {False: text, True: numbers}
+        return [choices[pd.api.types.is_numeric_dtype(dtype)] for dtype in self.frame.dtypes]
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Chart:
     """A plot that `draw` puts on an empty figure. It is drawn only when someone looks."""
 
     title: str
-    draw: Callable[[FigureBase], None]
+    draw: Callable[[Canvas], None]
     height: float = 3.4  # inches
 
 

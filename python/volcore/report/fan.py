@@ -1,20 +1,14 @@
 """A forecast's term structure, as a table and as a fan after the recent past."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.report.document import MISSING, Chart, Table
+from volcore.report.document import MISSING, Canvas, Chart, Table
 from volcore.wording import span
-
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
 
 _SIDE_BY_SIDE = 3  # horizons that fit on one line
 _PAST_DAYS, _MARKED_HORIZONS = 63, 10
@@ -69,9 +63,7 @@ def fans(
     return charts
 
 
-def _draw_fan(
-    rows: pd.DataFrame, past: Floats, label: str, period: str, figure: FigureBase
-) -> None:
+def _draw_fan(rows: pd.DataFrame, past: Floats, label: str, period: str, figure: Canvas) -> None:
     from matplotlib.ticker import PercentFormatter
 
     axes, ahead = figure.subplots(), rows["horizon"]

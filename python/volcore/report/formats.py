@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
@@ -34,13 +36,9 @@ def to_plain(value: Any) -> Any:
 
 def write_csv(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
     """Write a frame, or its parts in turn. Text that would run as a formula gains an apostrophe."""
-    import pyarrow as pa
-    import pyarrow.csv
-
     with path.open("wb") as file:
         for frame in [table] if isinstance(table, pd.DataFrame) else table:
-            columns = [pa.array(_inert_column(column)) for _, column in frame.items()]
-            columns = [c.cast(pa.date32()) if pa.types.is_timestamp(c.type) else c for c in columns]
+            columns = [_csv_column(column) for _, column in frame.items()]
             names = [_inert(str(name)) for name in frame.columns]
             options = pyarrow.csv.WriteOptions(include_header=file.tell() == 0)
             pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
@@ -50,7 +48,9 @@ def _inert(text: str) -> str:
     return "'" + text if text.startswith(_FORMULA_START) else text
 
 
-def _inert_column(column: pd.Series) -> pd.Series:
-    if column.dtype.kind != "O":
-        return column
-    return column.astype("category").map(lambda text: _inert(str(text)), na_action="ignore")
+def _csv_column(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "M":
+        return pa.array(column).cast(pa.date32())
+    if column.dtype.kind == "O":
+        column = column.astype("category").map(lambda text: _inert(str(text)), na_action="ignore")
+    return pa.array(column)

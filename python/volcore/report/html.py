@@ -44,7 +44,7 @@ def render_page(document: Document) -> str:
 
 
 def _table(table: Table) -> str:
-    classes = [' class="number"' if numeric else "" for numeric in table.numeric()]
+    classes = table.by_alignment("", ' class="number"')
 
     def row(tag: str, cells: list[str]) -> str:
         tagged = zip(cells, classes, strict=True)

@@ -1,15 +1,8 @@
 """Volatility through time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
-from volcore.report.document import Chart
-
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
+from volcore.report.document import Canvas, Chart
 
 _MOST_LINES = 6
 
@@ -17,7 +10,7 @@ _MOST_LINES = 6
 def volatility_chart(title: str, volatility: pd.DataFrame) -> Chart:
     """A line for each series (a column) or, for many, their median and spread."""
 
-    def draw(figure: FigureBase) -> None:
+    def draw(figure: Canvas) -> None:
         axes = figure.subplots()
         if volatility.shape[1] <= _MOST_LINES:
             handles = [axes.plot(path.dropna())[0] for _, path in volatility.items()]

@@ -27,7 +27,7 @@ def _paragraph(text: str) -> str:
 def _table(table: Table) -> str:
     rows = [[printable(cell) for cell in row] for row in table.cells()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligns = [str.rjust if numeric else str.ljust for numeric in table.numeric()]
+    aligns = table.by_alignment(str.ljust, str.rjust)
     lines = [
         "  ".join(
             align(cell, width) for cell, width, align in zip(row, widths, aligns, strict=True)

@@ -1,20 +1,15 @@
 """The words, tables and charts of strategies' payoffs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from volcore.report.document import MISSING, P_VALUE, Chart, Headings, Table, laid_out
+from volcore.report.document import MISSING, P_VALUE, Canvas, Chart, Headings, Table, laid_out
 from volcore.trading.performance import SHARPE_LEVEL
 from volcore.trading.straddles import MODELLED_LIFE, Status
 from volcore.wording import span
-
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
 
 _DAILY = "+.3%"
 
@@ -119,7 +114,7 @@ def marked_days(trades: pd.DataFrame) -> str:
 def cumulative_chart(daily: pd.DataFrame, title: str, unit: str) -> Chart:
     """The running total of each column of date × strategy payoffs."""
 
-    def draw(figure: FigureBase) -> None:
+    def draw(figure: Canvas) -> None:
         axes = figure.subplots()
         axes.axhline(0, color="black", linewidth=0.6)
         totals = daily.cumsum()
@@ -136,7 +131,7 @@ def cumulative_chart(daily: pd.DataFrame, title: str, unit: str) -> Chart:
 def blocks_chart(blocks: pd.DataFrame, title: str) -> Chart:
     """A dot for each block and a bar for their mean, in the colours of the equity chart."""
 
-    def draw(figure: FigureBase) -> None:
+    def draw(figure: Canvas) -> None:
         from matplotlib.ticker import PercentFormatter
 
         axes, rows = figure.subplots(), np.arange(blocks.shape[1])

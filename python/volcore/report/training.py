@@ -1,22 +1,15 @@
 """The chart of a training run."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
-from volcore.report.document import Chart
-
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
+from volcore.report.document import Canvas, Chart
 
 
 def gains_chart(scores: pd.DataFrame) -> Chart:
     """From `model`, `horizon` and `gain`. The first model is the baseline."""
     baseline, *models = scores["model"].unique()
 
-    def draw(figure: FigureBase) -> None:
+    def draw(figure: Canvas) -> None:
         axes = figure.subplots()
         gains = 100 * scores.pivot(index="horizon", columns="model", values="gain")[models]
         gains.plot.bar(ax=axes, rot=0, grid=True, xlabel="days ahead", ylabel="%")

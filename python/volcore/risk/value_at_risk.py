@@ -5,7 +5,8 @@ forecast for it, and multiplied by today's forecast. Both figures are losses of 
 one series, as positive fractions of its value.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 
 from volcore.arrays import Floats
 from volcore.engine.intervals import known_errors, per_unit_forecast, tail_of
-from volcore.engine.table import STATUSES, Block
+from volcore.engine.table import Block, long_table
 from volcore.errors import InputError
 from volcore.models.target import Target, shifted
 from volcore.volatility import rolling_mean
@@ -23,13 +24,13 @@ RISK_LEVEL = 0.99
 _MIN_HORIZONS = _TAIL_POINTS = 10
 
 
-def horizons_with_risk(target: Target, level: float) -> tuple[int, ...]:
-    """The target's horizons and those that risk needs."""
+def aimed_at_risk(target: Target, level: float) -> Target:
+    """The target, with the horizons that risk needs too."""
     if target.kind != "forward":
         raise InputError("Value at risk needs the forward target, and so prices or returns.")
     if not 0.5 < level <= 0.999:
         raise InputError(f"The risk level must lie above 0.5 and at most at 0.999, not {level}.")
-    return tuple(sorted({*target.horizons, *RISK_HORIZONS}))
+    return replace(target, horizons=tuple(sorted({*target.horizons, *RISK_HORIZONS})))
 
 
 def risk_table(blocks: Sequence[Block], level: float = RISK_LEVEL) -> pd.DataFrame:
@@ -37,44 +38,29 @@ def risk_table(blocks: Sequence[Block], level: float = RISK_LEVEL) -> pd.DataFra
 
     `var` and `es` are NaN until the model has a long enough record.
     """
-    parts = [part for block in blocks for part in _block_risk(block, level)]
-    sizes = [len(part["origin"]) for part in parts]
-    table: dict[str, Any] = {}
-    for name in parts[0]:
-        values = [part[name] for part in parts]
-        if isinstance(values[0], np.ndarray):
-            table[name] = np.concatenate(values)
-        else:
-            labels: Any = (
-                pd.Categorical(values) if name in ("series", "model") else np.array(values)
-            )
-            table[name] = labels.repeat(sizes)
-    table["status"] = pd.Categorical.from_codes(table["status"], pd.Index(STATUSES))
-    return pd.DataFrame(table, copy=False)
+    return long_table([part for block in blocks for part in _block_risk(block, level)])
 
 
-def _block_risk(block: Block, level: float) -> list[dict]:
+def _block_risk(block: Block, level: float) -> Iterator[tuple[tuple[int], dict[str, Any]]]:
     history, record = block.record()
-    count, parts = len(block.status), []
+    count = len(block.status)
     for horizon in RISK_HORIZONS:
         volatility = record[:, block.target.horizons.index(horizon)]
         returns = shifted(horizon * rolling_mean(history.returns, horizon), horizon)
         shocks = per_unit_forecast(returns, volatility)
         var, es = _tail_losses(shocks, volatility[-count:], horizon, 1 - level)
-        parts.append(
-            {
-                "series": history.name,
-                "model": block.model,
-                "horizon": horizon,
-                "origin": history.dates[-count:].astype("datetime64[s]"),
-                "level": level,
-                "var": var,
-                "es": es,
-                "loss": -np.expm1(returns[-count:]),
-                "status": block.status.astype(np.int8),
-            }
-        )
-    return parts
+        cells = {
+            "series": history.name,
+            "model": block.model,
+            "horizon": horizon,
+            "origin": history.dates[-count:].astype("datetime64[s]"),
+            "level": level,
+            "var": var,
+            "es": es,
+            "loss": -np.expm1(returns[-count:]),
+            "status": block.status,
+        }
+        yield (count,), cells
 
 
 def _tail_losses(shocks: Floats, volatility: Floats, horizon: int, tail: float) -> Floats:

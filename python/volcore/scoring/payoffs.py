@@ -1,7 +1,10 @@
 """The NPRVM study's significance tests, on the mean payoffs of disjoint blocks of days."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
 
 from volcore.arrays import Floats
 
@@ -42,3 +45,23 @@ def block_test(daily: Floats, length: int) -> BlockTest:
     jarque_bera = count / 6 * ((scores**3).mean() ** 2 + ((scores**4).mean() - 3) ** 2 / 4)
     p_value = float(stdtr(count - 1, -t_statistic))
     return BlockTest(count, t_statistic, p_value, math.exp(-jarque_bera / 2))
+
+
+def holm(p_values: Floats) -> Floats:
+    """P-values corrected for having run all the tests, however these depend on one another."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)
+
+
+def block_scores(daily: pd.DataFrame, block: int) -> pd.DataFrame:
+    """The study's tests on day × strategy payoffs: against zero, and against Simple if it ran."""
+    rows = {}
+    for name, payoffs in daily.items():
+        rows[name] = asdict(block_test(payoffs.dropna().to_numpy(), block))
+        rows[name]["p_vs_simple"] = math.nan
+        if "simple" in daily and name != "simple":
+            lead = (payoffs - daily["simple"]).dropna().to_numpy()
+            rows[name]["p_vs_simple"] = block_test(lead, block).p_value
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")

@@ -38,33 +38,33 @@ class ImpliedVolatility:
 
 
 def black_price(volatility: Any, forward: Any, strike: Any, years: Any, is_call: Any = True) -> Any:
-    terms = _Terms(volatility, forward, strike, years, is_call=is_call)
-    prices = np.empty(terms.size)
-    black.price(*terms.columns, out=prices)  # type: ignore[misc]
-    return terms.shaped(prices)
+    arguments = _Arguments(volatility, forward, strike, years, is_call=is_call)
+    prices = np.empty(arguments.size)
+    black.price(*arguments.columns, out=prices)  # type: ignore[misc]
+    return arguments.shaped(prices)
 
 
 def black_delta(volatility: Any, forward: Any, strike: Any, years: Any, is_call: Any = True) -> Any:
     """The change in price per unit of the forward."""
     from scipy.special import ndtr
 
-    terms = _Terms(volatility, forward, strike, years, is_call=is_call)
-    volatility, forward, strike, years, is_call = terms.columns
+    arguments = _Arguments(volatility, forward, strike, years, is_call=is_call)
+    volatility, forward, strike, years, is_call = arguments.columns
     with np.errstate(invalid="ignore", divide="ignore"):
         total = np.where(volatility >= 0, volatility, np.nan) * np.sqrt(years)
         distance = (np.log(forward) - np.log(strike)) / total + total / 2
     side = np.where(is_call, 1, -1)
-    return terms.shaped(side * ndtr(side * distance))
+    return arguments.shaped(side * ndtr(side * distance))
 
 
 def implied_volatility(
     price: Any, forward: Any, strike: Any, years: Any, is_call: Any = True
 ) -> ImpliedVolatility:
     """The volatility at which `black_price` gives `price`. One bad quote affects no other."""
-    terms = _Terms(price, forward, strike, years, is_call=is_call)
-    value, faults = np.empty(terms.size), np.empty(terms.size, np.uint8)
-    black.implied_volatility(*terms.columns, out=value, faults=faults)  # type: ignore[misc]
-    return ImpliedVolatility(terms.shaped(value), faults.reshape(terms.shape))
+    arguments = _Arguments(price, forward, strike, years, is_call=is_call)
+    value, faults = np.empty(arguments.size), np.empty(arguments.size, np.uint8)
+    black.implied_volatility(*arguments.columns, out=value, faults=faults)  # type: ignore[misc]
+    return ImpliedVolatility(arguments.shaped(value), faults.reshape(arguments.shape))
 
 
 def parity_forward(call: Floats, put: Floats, strike: Floats) -> Floats:
@@ -72,7 +72,7 @@ def parity_forward(call: Floats, put: Floats, strike: Floats) -> Floats:
     return strike + call - put
 
 
-class _Terms:
+class _Arguments:
     """A formula's arguments as flat columns of one length, and the way back to their shape."""
 
     def __init__(self, *numbers: Any, is_call: Any) -> None:

@@ -1,13 +1,12 @@
 """How good a record of daily returns on a fixed stake is, and how sure that is."""
 
 import math
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.scoring.payoffs import block_test
+from volcore.scoring.payoffs import block_scores, block_test, holm
 
 SHARPE_LEVEL = 0.95
 _Z = 1.959964  # the normal quantile for that level
@@ -28,27 +27,6 @@ def drawdown(daily: Floats) -> float:
     """The deepest fall of the running total from an earlier peak, in stakes."""
     equity = np.cumsum(np.append(0, daily))
     return float((np.maximum.accumulate(equity) - equity).max())
-
-
-def holm(p_values: Floats) -> Floats:
-    """P-values corrected for having run all the tests, however these depend on one another."""
-    order = np.argsort(p_values)
-    corrected = np.empty(len(order))
-    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)
-
-
-def block_scores(daily: pd.DataFrame, block: int) -> pd.DataFrame:
-    """The study's tests on day × strategy payoffs: against zero, and against Simple if it ran."""
-    rows = {}
-    for name, payoffs in daily.items():
-        rows[name] = asdict(block_test(payoffs.dropna().to_numpy(), block)) | {
-            "p_vs_simple": math.nan
-        }
-        if "simple" in daily and name != "simple":
-            lead = (payoffs - daily["simple"]).dropna().to_numpy()
-            rows[name]["p_vs_simple"] = block_test(lead, block).p_value
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
 
 
 def money_scores(

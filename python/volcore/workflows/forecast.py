@@ -1,7 +1,7 @@
 """`forecast`: each series' volatility from its last date on."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ParamSpec
 
@@ -23,7 +23,7 @@ from volcore.models.target import Target
 from volcore.report import fan
 from volcore.report.document import Document, Table
 from volcore.report.result import Result
-from volcore.risk.value_at_risk import RISK_LEVEL, horizons_with_risk, risk_table
+from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, risk_table
 from volcore.wording import span
 
 _CHARTED_SERIES = 6
@@ -121,7 +121,7 @@ def outlook(
         model = variant
     model = registry.build(model, universe.inputs, seed)
     if risk:
-        aim = replace(aim, horizons=horizons_with_risk(aim, risk_level))
+        aim = aimed_at_risk(aim, risk_level)
 
     last_date = max(history.dates[-1] for history in universe.histories)
     schedule = LastDay(np.array([last_date]), train_days, min_days=1)

@@ -1,7 +1,5 @@
 """Past volatility, and an account of how the data was read."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -138,7 +136,7 @@ def measure_volatility(
     for history in panel.histories():
         try:
             values = _estimate(history, estimator, min(window, len(history) + 2), decay)
-        except _Lacking as error:
+        except InputError as error:
             failed[history.name] = str(error)
             continue
         path = paths[history.name] = np.full(len(dates), np.nan)
@@ -153,10 +151,6 @@ def measure_volatility(
     )
 
 
-class _Lacking(InputError):
-    """A series lacks a field that the estimator needs."""
-
-
 def _estimate(history: History, estimator: str, window: int, decay: float) -> Floats:
     periods = history.periods_per_year
     if history.kind == "volatility":
@@ -168,7 +162,7 @@ def _estimate(history: History, estimator: str, window: int, decay: float) -> Fl
     fields = {**history.fields, "close": history.returns}
     needed = volatility.RANGE_ESTIMATORS.get(estimator, ("realised_variance",))
     if missing := [name.replace("_", " ") for name in needed if name not in fields]:
-        raise _Lacking(f"{history.name} has no {' or '.join(missing)}, which {estimator} needs.")
+        raise InputError(f"{history.name} has no {' or '.join(missing)}, which {estimator} needs.")
     complete = ~np.isnan([fields[name] for name in needed]).any(axis=0)  # a window skips the rest
     inputs = [fields[name][complete] for name in needed]
     values = np.full(len(history), np.nan)

@@ -9,10 +9,10 @@ import torch
 from volcore.errors import InputError
 from volcore.models.cnn import Recipe
 from volcore.models.cnn.gradient import Backpropagation
-from volcore.models.cnn.layers import CausalStack
 from volcore.models.cnn.network import Network
 from volcore.models.cnn.optimisers import OPTIMISERS
 from volcore.models.cnn.segments import Minibatch, Segments
+from volcore.models.cnn.stack import CausalStack
 from windowed_cnn import layers_of, windowed_network
 
 RECIPES = [Recipe(), Recipe(window=20, filters=5), Recipe(depth=1)]
@@ -23,9 +23,9 @@ def noise(rng, *shape):
 
 
 def random_stack(recipe, rng, outputs=1, networks=1):
-    stack = CausalStack(1, recipe.filters, outputs, recipe.dilations, rng, networks=networks)
-    for conv in [*stack.hidden, stack.output]:
-        conv.bias.data = 0.1 * noise(rng, *conv.bias.shape)
+    stack = CausalStack(recipe, outputs, networks, rng, "cpu")
+    for _, bias in stack.layers:
+        bias.copy_(0.1 * noise(rng, *bias.shape))
     return stack
 
 
@@ -34,7 +34,7 @@ def test_the_default_is_the_papers_network():
     assert (recipe.window, recipe.dilations) == (64, [1, 2, 4, 8, 16, 32])
     assert (recipe.optimiser, recipe.learning_rate, recipe.epochs) == ("adadelta", 1, 300)
     stack = random_stack(recipe, np.random.default_rng(0))
-    assert sum(parameter.numel() for parameter in stack.parameters()) == 713
+    assert len(stack.weights) == 713
 
 
 def test_every_window_is_seen_exactly_and_without_holes():
@@ -95,10 +95,10 @@ def test_each_batched_network_gets_the_windowed_networks_gradient(recipe):
         outputs = oracle(windows[:, None])[:, :, -1].T.reshape(horizons, days, segments)
         ((outputs - labels[network]) ** 2 * mask[network]).mean().backward()
         convs = [module for module in oracle if isinstance(module, torch.nn.Conv1d)]
-        for ours, theirs in zip([*stack.hidden, stack.output], convs, strict=True):
+        for (weight, bias), theirs in zip(stack.gradients, convs, strict=True):
             close = partial(torch.testing.assert_close, atol=1e-6, rtol=1e-4)
-            close(ours.weight.grad[:, network].permute(1, 2, 0), theirs.weight.grad)
-            close(ours.bias.grad[network, :, 0], theirs.bias.grad)
+            close(weight[:, network].permute(1, 2, 0), theirs.weight.grad)
+            close(bias[network], theirs.bias.grad)
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,7 @@ def test_a_dead_network_is_restarted_and_the_others_are_kept(monkeypatch):
     class SecondIsDead(training.CausalStack):
         def __init__(self, *args, **kwargs):
             super().__init__(*args, **kwargs)
-            self.hidden[1].bias.data[1:] = -100
+            self.layers[1][1][1:] = -100
 
     monkeypatch.setattr(training, "CausalStack", SecondIsDead)
     fitted = IndividualCnn(SMALL).fit_pooled(series, ROLLING)

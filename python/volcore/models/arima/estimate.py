@@ -41,15 +41,10 @@ class ArimaFit:
     def params(self) -> pd.Series:
         """`mean` (when d is 0), `ar1` …, `ma1` … and `variance`, as statsmodels has them."""
         chosen = self._chosen
-        return pd.Series(
-            {
-                **({} if chosen.d else {"mean": chosen.mean}),
-                **{f"ar{lag}": value for lag, value in enumerate(chosen.ar, 1)},
-                **{f"ma{lag}": value for lag, value in enumerate(chosen.ma, 1)},
-                "variance": chosen.variance,
-            },
-            name="arima",
-        )
+        values = {} if chosen.d else {"mean": chosen.mean}
+        values |= {f"ar{lag}": value for lag, value in enumerate(chosen.ar, 1)}
+        values |= {f"ma{lag}": value for lag, value in enumerate(chosen.ma, 1)}
+        return pd.Series(values | {"variance": chosen.variance}, name="arima")
 
     @cached_property
     def candidates(self) -> pd.DataFrame:
@@ -92,7 +87,8 @@ def select_arima(series: Any, max_p: int = 3, max_q: int = 3, d: int | None = No
     it as stationary. The model has a mean only when d is 0. Missing values are left out.
     """
     check_orders(max_p, max_q, d)
-    values, _ = one_series(in_time_order(series))
+    series = in_time_order(series)
+    values, _ = one_series(series)
     candidates = fit_candidates(values, max_p, max_q, d)
     labelled = isinstance(series, pd.Series | pd.DataFrame)
     return ArimaFit(best_of(candidates), candidates, values, labelled)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -13,7 +13,6 @@ from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.cnn.network import (
     Example,
-    Layer,
     Network,
     blank_layers,
     network_inputs,
@@ -23,6 +22,7 @@ from volcore.models.cnn.network import (
 from volcore.models.cnn.recipe import Recipe
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT, TrainedCnn
 from volcore.models.log_variance import BiasCorrection
+from volcore.models.nets.causal import Layer
 from volcore.models.target import Target
 
 if TYPE_CHECKING:
@@ -58,7 +58,8 @@ class _Cnn:
             raise InputError(
                 f"No series is long enough to train a CNN with a {self.recipe.window}-day window."
             )
-        sets = {name: _TrainingSet(group, target) for name, group in self._groups(usable).items()}
+        groups = {JOINT: usable} if self.name == JOINT else {h.name: [h] for h in usable}
+        sets = {name: _TrainingSet(group, target) for name, group in groups.items()}
         varying = {name: data for name, data in sets.items() if data.spread}
         lessons = [data.lesson(self.recipe.window) for data in varying.values()]
         outcomes = train(lessons, self.recipe, self.seed, self.device, self.name, self.progress)
@@ -85,27 +86,17 @@ class _Cnn:
             restarts=sum(outcome.restarts for outcome in outcomes),
         )
 
-    def _groups(self, histories: Sequence[History]) -> Mapping[str, Sequence[History]]:
-        """The series that each network learns from."""
-        raise NotImplementedError
-
 
 class JointCnn(_Cnn):
     """One network learns from every series, and forecasts any series, seen or not."""
 
     name = JOINT
 
-    def _groups(self, histories: Sequence[History]) -> Mapping[str, Sequence[History]]:
-        return {JOINT: histories}
-
 
 class IndividualCnn(_Cnn):
     """Each series has a network that learns from it alone. All train in one batched pass."""
 
     name = INDIVIDUAL
-
-    def _groups(self, histories: Sequence[History]) -> Mapping[str, Sequence[History]]:
-        return {history.name: [history] for history in histories}
 
 
 class _TrainingSet:

@@ -7,34 +7,24 @@ that undo each slice. Here every buffer and view is made once, and a step is ari
 import torch
 from torch import Tensor
 
-from volcore.models.cnn.layers import CausalConv, CausalStack
 from volcore.models.cnn.segments import Minibatch
+from volcore.models.cnn.stack import CausalStack
+from volcore.models.nets.causal import Layer
 
 _relu_backward = torch.ops.aten.threshold_backward.grad_input
 
 
 class Backpropagation:
-    """For steps of `days` × `segments` windows. Use it with autograd off.
-
-    `weights` is the stack's own storage as one vector, and `gradient` that of every `.grad`, so
-    that an optimiser has a single tensor to update.
-    """
+    """For steps of `days` × `segments` windows."""
 
     def __init__(self, stack: CausalStack, days: int, segments: int) -> None:
-        parameters = list(stack.parameters())
-        self.weights = torch.nn.utils.parameters_to_vector(parameters)
-        torch.nn.utils.vector_to_parameters(self.weights, parameters)
-        self.gradient = torch.zeros_like(self.weights)
-        pieces = self.gradient.split([parameter.numel() for parameter in parameters])
-        for parameter, piece in zip(parameters, pieces, strict=True):
-            parameter.grad = piece.view_as(parameter)
-
-        _, networks, _, channels = stack.hidden[0].weight.shape
-        self._inputs = self.weights.new_empty(networks, channels, days + stack.reach, segments)
-        self._layers: list[_Layer] = []
+        networks, reach = len(stack.layers[0][1]), sum(stack.dilations)
+        self._inputs = stack.weights.new_empty(networks, 1, days + reach, segments)
+        self._layers: list[_Buffers] = []
         signal, error = self._inputs.flatten(2), None
-        for conv in [*stack.hidden, stack.output]:
-            self._layers.append(_Layer(conv, signal, error, segments))
+        lags = [dilation * segments for dilation in [*stack.dilations, 0]]
+        for layer, gradient, lag in zip(stack.layers, stack.gradients, lags, strict=True):
+            self._layers.append(_Buffers(layer, gradient, lag, signal, error))
             signal, error = self._layers[-1].outputs, self._layers[-1].error
         self._outputs = signal.unflatten(2, (days, segments))
         self._error = self._layers[-1].error.view_as(self._outputs)
@@ -54,25 +44,26 @@ class Backpropagation:
             layer.backward()
 
 
-class _Layer:
-    """`error` is the loss's derivative by `outputs`, and `input_error` the layer below's."""
+class _Buffers:
+    """Of a layer. `error` is the loss's derivative by `outputs`, and `input_error` by `inputs`."""
 
     def __init__(
-        self, conv: CausalConv, inputs: Tensor, input_error: Tensor | None, segments: int
+        self, layer: Layer, gradient: Layer, lag: int, inputs: Tensor, input_error: Tensor | None
     ) -> None:
-        taps, networks, channels, _ = conv.weight.shape
-        length = inputs.shape[2] - conv.reach * segments
-        starts = [tap * conv.dilation * segments for tap in range(taps)]
+        weight, bias = layer
+        taps, networks, channels, _ = weight.shape
+        starts = [tap * lag for tap in range(taps)]
+        length = inputs.shape[2] - starts[-1]
         lagged = [inputs.narrow(2, start, length) for start in starts]
         self.outputs, self.error = inputs.new_empty(2, networks, channels, length)
-        self._bias, self._bias_gradient = conv.bias.data, conv.bias.grad
-        self._products = list(zip(conv.weight.data, lagged, strict=True))
-        self._weight_gradients = list(zip((x.mT for x in lagged), conv.weight.grad, strict=True))
+        self._bias, self._bias_gradient = bias[..., None], gradient[1][..., None]
+        self._products = list(zip(weight, lagged, strict=True))
+        self._weight_gradients = list(zip((x.mT for x in lagged), gradient[0], strict=True))
         self._input_error = input_error
         if input_error is not None:
             self._share = inputs.new_empty(lagged[0].shape)
             spans = [input_error.narrow(2, start, length) for start in starts]
-            self._shares = list(zip(conv.weight.data.mT, spans, strict=True))
+            self._shares = list(zip(weight.mT, spans, strict=True))
 
     def forward(self) -> Tensor:
         self.outputs.copy_(self._bias)

@@ -1,10 +1,9 @@
 """The network's shape and how it is trained. The defaults are the paper's."""
 
-import math
 from dataclasses import dataclass
 from numbers import Integral
 
-from volcore.errors import InputError
+from volcore.errors import InputError, require_positive
 
 PAPER_DEPTH = 6
 LEARNING_RATES = {"adadelta": 1.0, "adam": 1e-3, "sgd": 1e-2}
@@ -50,8 +49,7 @@ class Recipe:
                 f"{self.window}. Give only the depth or only the window."
             )
         self._default("learning_rate", LEARNING_RATES[self.optimiser])
-        if not 0 < self.learning_rate < math.inf:
-            raise InputError(f"The learning rate must be positive, not {self.learning_rate}.")
+        require_positive("The learning rate", self.learning_rate)
 
     def _default(self, name: str, value: float) -> None:
         object.__setattr__(self, name, getattr(self, name) or value)

@@ -10,11 +10,11 @@ from torch import Tensor
 from tqdm import tqdm
 
 from volcore.models.cnn.gradient import Backpropagation
-from volcore.models.cnn.layers import CausalStack
 from volcore.models.cnn.network import Example, Layer
 from volcore.models.cnn.optimisers import OPTIMISERS
 from volcore.models.cnn.recipe import Recipe
 from volcore.models.cnn.segments import Minibatch, Segments, batch_shape
+from volcore.models.cnn.stack import CausalStack
 from volcore.models.nets.devices import one_thread, pick_device
 
 ATTEMPTS = 5
@@ -74,7 +74,7 @@ def train(
 
 
 class Trainer:
-    """One attempt at all `lessons`, with the data held on `device`. Use it with autograd off."""
+    """One attempt at all `lessons`, with the data held on `device`."""
 
     def __init__(
         self,
@@ -92,13 +92,11 @@ class Trainer:
         self._validation = Segments.cut(
             [lesson.validation for lesson in lessons], window, horizons, _VALIDATION_DAYS, device
         ).spread(_VALIDATION_SEGMENTS)
-        self._stack = CausalStack(
-            1, recipe.filters, horizons, recipe.dilations, rng, networks=len(lessons)
-        ).to(device)
-        self._backpropagation = Backpropagation(self._stack, days, self._per_step)
-        self._weights = self._backpropagation.weights
+        self._stack = stack = CausalStack(recipe, horizons, len(lessons), rng, device)
+        self._backpropagation = Backpropagation(stack, days, self._per_step)
+        self._weights = stack.weights
         self._step = OPTIMISERS[recipe.optimiser](
-            self._weights, self._backpropagation.gradient, recipe.learning_rate
+            stack.weights, stack.gradient, recipe.learning_rate
         )
 
     def epoch(self) -> Tensor:
@@ -124,7 +122,7 @@ class Trainer:
             learning = epoch - best_epoch <= PATIENCE
             improved = learning & alive & (loss <= best)
             best[improved], best_epoch[improved] = loss[improved], epoch
-            layers = self._layers()
+            layers = [(w.cpu().numpy(), b.cpu().numpy()) for w, b in self._stack.layers]
             for network in np.flatnonzero(improved):
                 kept[network] = [(w[:, network].copy(), b[network].flatten()) for w, b in layers]
             for network in np.flatnonzero(learning & ~alive):
@@ -144,7 +142,3 @@ class Trainer:
     def _loss(self, batch: Minibatch) -> np.ndarray:
         errors = (self._stack(batch.inputs) - batch.labels) * batch.mask
         return errors.square().sum((1, 2, 3)).cpu().numpy()
-
-    def _layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        convs = [*self._stack.hidden, self._stack.output]
-        return [(c.weight.cpu().numpy(), c.bias.cpu().numpy()) for c in convs]

@@ -1,6 +1,5 @@
 """Fitting a GARCH model to one series of returns."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,8 +8,8 @@ import pandas as pd
 
 from volcore._core import garch
 from volcore.arrays import Floats
-from volcore.data.labels import in_time_order, labelled_like
-from volcore.errors import InputError
+from volcore.data.labels import from_arrow, in_time_order, labelled_like
+from volcore.errors import InputError, require_positive
 from volcore.models.garch.inputs import aligned, variance_terms
 from volcore.models.garch.process import Parameters, Reversion
 from volcore.models.samples import by_horizon, one_series, steps_through
@@ -70,14 +69,12 @@ class GarchFit:
     def params(self) -> pd.Series:
         """`omega`, `alpha`, `gamma` (GJR), `beta`, each input's weight and `nu` (Student's t)."""
         p = self._parameters
-        values: Mapping[str, float] = {
-            "omega": p.omega,
-            "alpha": p.alpha,
-            **({"gamma": p.gamma} if self.model == "gjr" else {}),
-            "beta": p.beta,
-            **dict(zip(self._input_names, p.weights, strict=True)),
-            **({"nu": p.nu} if self.distribution == "t" else {}),
-        }
+        values = {"omega": p.omega, "alpha": p.alpha, "gamma": p.gamma, "beta": p.beta}
+        values |= dict(zip(self._input_names, p.weights, strict=True))
+        if self.model != "gjr":
+            del values["gamma"]
+        if self.distribution == "t":
+            values["nu"] = p.nu
         return pd.Series(values, name=self.model)
 
     @property
@@ -142,8 +139,8 @@ def fit_garch(
     `realised_variance` is not squared.
     """
     check_choices(model, distribution)
-    if not 0 < periods_per_year < np.inf:
-        raise InputError(f"Periods per year must be positive, not {periods_per_year}.")
+    require_positive("Periods per year", periods_per_year)
+    returns, inputs = from_arrow(returns), from_arrow(inputs)
     data = in_time_order(returns)
     if isinstance(inputs, np.ndarray) and data is not returns:
         raise InputError("The returns are not in time order, so the inputs need dates too.")

@@ -1,7 +1,5 @@
 """ARIMA order selection for each series, and a test of its forecasts on the later dates."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -23,10 +21,7 @@ from volcore.report.document import Document, Table
 from volcore.report.fan import fans
 from volcore.studies.cnn import report
 from volcore.studies.cnn.holdout import hold_out
-from volcore.studies.cnn.scores import (
-    TRAIN_SHARE,
-    split_by_date,
-)
+from volcore.studies.cnn.scores import TRAIN_SHARE, split_by_date
 from volcore.studies.cnn.split import SplitStudy, forecast_with_baselines
 
 _LEAST_VALUES = 80  # of volatility, that a series must have before the split
@@ -44,7 +39,7 @@ def evaluate_arima(
     vol_window: int = 21,
     train_share: float = TRAIN_SHARE,
     jobs: Jobs = None,
-) -> ArimaStudy:
+) -> "ArimaStudy":
     """Select a model of each series' trailing volatility on the first `train_share` of the dates,
     and forecast from every later day without refitting. `horizons` always includes 1."""
     arima = Arima(max_p, max_q, d)

@@ -1,8 +1,6 @@
 """The CNN study: next-day forecasts of trailing volatility, on series held out of training."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,77 +10,29 @@ from volcore.data.bundled import load_market
 from volcore.data.history import History
 from volcore.data.readers.frames import Data, as_panel
 from volcore.engine.executors import Jobs
-from volcore.engine.schedule import Schedule
 from volcore.engine.walk import FailedFit
 from volcore.errors import InputError
+from volcore.models.arima import Arima
 from volcore.models.cnn import IndividualCnn, JointCnn, Recipe, TrainedCnn, load
 from volcore.models.cnn.forecasters import days_needed
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT
+from volcore.models.pretrained import PooledNetwork
 from volcore.models.pretrained.features import is_daily
-from volcore.models.protocol import Model
+from volcore.models.protocol import PooledForecaster
 from volcore.models.target import Target
 from volcore.report.document import Document
-from volcore.studies.cnn.holdout import PAPER_STOCKS, Holdout, hold_out
+from volcore.studies.cnn.holdout import PAPER_STOCKS, hold_out
 from volcore.studies.cnn.report import score_heat_maps, score_table
-from volcore.studies.cnn.scores import (
-    TRAIN_SHARE,
-    split_by_date,
-)
+from volcore.studies.cnn.scores import TRAIN_SHARE, split_by_date
 from volcore.studies.cnn.split import SplitStudy, forecast_with_baselines
 
-COMPLETED = "known-returns-net"
-
-
-@dataclass(frozen=True)
-class _Setup:
-    """What a row of the table may learn from, and how."""
-
-    series: Holdout
-    schedule: Schedule
-    target: Target
-    recipe: Recipe
-    seed: int
-    device: str
-    progress: bool | None
-
-    def training(self, histories: Sequence[History]) -> list[History]:
-        return [self.schedule.training(history, 0) for history in histories]
-
-
-def _individual(setup: _Setup) -> Model:
-    cnn = IndividualCnn(setup.recipe, setup.seed, setup.device, setup.progress)
-    return cnn.fit_pooled(setup.training(setup.series.tested), setup.target)
-
-
-def _joint(setup: _Setup) -> Model:
-    cnn = JointCnn(setup.recipe, setup.seed, setup.device, setup.progress)
-    return cnn.fit_pooled(setup.training(setup.series.others), setup.target)
-
-
-def _arima(_: _Setup) -> Model:
-    from volcore.models.arima import Arima
-
-    return Arima()
-
-
-def _completed(setup: _Setup) -> Model:
-    """On this target, the pooled network supplies the unknown day's variance to known-returns."""
-    from volcore.models.pretrained import PooledNetwork
-
-    network = PooledNetwork(
-        COMPLETED, seed=setup.seed, device=setup.device, progress=setup.progress
-    )
-    return network.fit_pooled(setup.training(setup.series.others), setup.target)
-
-
-#: Every row of the table but the baselines. Mode `all` runs them in this order.
-_ROWS: dict[str, Callable[[_Setup], Model]] = {
-    INDIVIDUAL: _individual,
-    "arima": _arima,
-    JOINT: _joint,
-    COMPLETED: _completed,
+COMPLETED = "known-returns-net"  # the pooled network gives known-returns its unknown day
+#: Each mode's rows of the table, beside the baselines.
+_MODES = {
+    "individual": [INDIVIDUAL],
+    "joint": [JOINT],
+    "all": [INDIVIDUAL, Arima.name, JOINT, COMPLETED],
 }
-_MODES = {"individual": [INDIVIDUAL], "joint": [JOINT], "all": list(_ROWS)}
 
 
 def cnn_study(
@@ -99,7 +49,7 @@ def cnn_study(
     jobs: Jobs = None,
     progress: bool | None = None,
     **recipe: Any,
-) -> CnnStudy:
+) -> "CnnStudy":
     """Train on the first `train_share` of the dates, and test on the `holdout` series' rest.
 
     `data` defaults to the bundled stocks. `mode` is `joint`, `individual` or `all`; by default,
@@ -116,7 +66,7 @@ def cnn_study(
         individual = saved.name == INDIVIDUAL if saved else len(panel.names) == 1
         mode = "individual" if individual else "joint"
     target = Target("rolling", window=vol_window or (saved.target if saved else Target()).window)
-    ready: dict[str, Model] = {saved.name: saved.aimed_at(target)} if saved else {}
+    ready: dict[str, Any] = {saved.name: saved.aimed_at(target)} if saved else {}
     rows = list(dict.fromkeys([*_MODES[mode], *ready]))
     if saved and recipe and len(rows) == 1:
         raise InputError(f"A saved model is not trained again, so drop {', '.join(recipe)}.")
@@ -144,8 +94,16 @@ def cnn_study(
         with staged(Path(save).parent):  # refuses a folder that cannot be written, before training
             pass
 
-    setup = _Setup(series, schedule, target, chosen, seed, device, progress)
-    models = [ready.get(row) or _ROWS[row](setup) for row in rows]
+    training: dict[str, Any] = {"seed": seed, "device": device, "progress": progress}
+    learners: dict[str, tuple[PooledForecaster, Sequence[History]]] = {
+        INDIVIDUAL: (IndividualCnn(chosen, **training), series.tested),
+        JOINT: (JointCnn(chosen, **training), series.others),
+        COMPLETED: (PooledNetwork(COMPLETED, **training), series.others),
+    }
+    for row, (learner, taught) in learners.items():
+        if row in rows and row not in ready:
+            ready[row] = learner.fit_pooled([schedule.training(h, 0) for h in taught], target)
+    models = [ready.get(row) or Arima() for row in rows]
     forecasts, failed_fits = forecast_with_baselines(models, series.tested, target, schedule, jobs)
     trained = {each.name: each for each in models if isinstance(each, TrainedCnn)}
     settings = {

@@ -1,18 +1,12 @@
 """The paper's table and heat maps, and ARIMA's orders."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from volcore.report.document import Chart, Table
+from volcore.report.document import Canvas, Chart, Table
 from volcore.report.fan import term_structure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
 
 _MOST_SERIES = 40
 _LONGEST_NAME = 24
@@ -47,7 +41,7 @@ def score_heat_maps(scores: pd.DataFrame) -> list[Chart]:
     return charts
 
 
-def _heat_map(grid: pd.DataFrame, colours: str, spec: str, figure: FigureBase) -> None:
+def _heat_map(grid: pd.DataFrame, colours: str, spec: str, figure: Canvas) -> None:
     axes = figure.subplots()
     image = axes.imshow(grid, cmap=colours, aspect="auto")
     axes.set_xticks(range(grid.shape[1]), grid.columns)

@@ -11,7 +11,8 @@ from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.embedding import delay_embed
 from volcore.engine.schedule import Window
-from volcore.kernels import require_fit_in_memory, require_positive
+from volcore.errors import require_positive
+from volcore.kernels import require_fit_in_memory
 from volcore.models.target import Target
 from volcore.studies.nprvm.family import Candidates
 from volcore.volatility import rolling_volatility

@@ -1,16 +1,11 @@
 """What the study and a backtest both say about NPRVM."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from volcore.report.document import Chart
-
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
+from volcore.report.document import Canvas, Chart
 
 POINTS = 100  # volatility points per unit of decimal volatility
 
@@ -43,7 +38,7 @@ def nprvm_lines(kept_by_window: pd.Series, tomorrow: Mapping[str, Any], train: i
 
 
 def vectors_chart(vectors: pd.Series) -> Chart:
-    def draw(figure: FigureBase) -> None:
+    def draw(figure: Canvas) -> None:
         axes = figure.subplots()
         axes.step(vectors.index, vectors, where="post")
         axes.set_ylabel("vectors")

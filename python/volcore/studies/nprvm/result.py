@@ -13,13 +13,12 @@ from volcore.models.target import Target
 from volcore.report.document import Document, laid_out
 from volcore.report.result import Result
 from volcore.report.trades import BLOCK_TESTS, cumulative_chart
-from volcore.scoring.payoffs import block_test
+from volcore.scoring.payoffs import block_scores, block_test
 from volcore.scoring.verdicts import skill_verdict, too_few_days
 from volcore.studies.nprvm.design import Design
 from volcore.studies.nprvm.protocol import block_length, run_protocol
 from volcore.studies.nprvm.report import POINTS, nprvm_lines, vector_counts, vectors_chart
 from volcore.trading.market import Market
-from volcore.trading.performance import block_scores
 from volcore.trading.signals import positions_from
 
 

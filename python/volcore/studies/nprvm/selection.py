@@ -42,12 +42,6 @@ def select(candidates: Candidates, payoff: Payoff, validation_origins: Integers)
     )
 
 
-def as_candidates(selections: Sequence[Selection]) -> Candidates:
-    """Winners as rivals in their turn, as in X+Simple. The earlier one wins a tie."""
-    forecasts = np.stack([selection.forecasts for selection in selections], axis=1)
-    return Candidates(forecasts, np.zeros(forecasts.shape[:2], dtype=np.int64))
-
-
 @dataclass(frozen=True)
 class Choices:
     """One strategy over consecutive test days.
@@ -83,6 +77,7 @@ def choose(
             chosen[strategy] = choices_of(winners[strategy], labels[strategy])
         else:
             parts = parts[::-1]  # in X+Simple, Simple is the sparser and wins a tie
-            rivals = as_candidates([winners[part] for part in parts])
+            forecasts = np.stack([winners[part].forecasts for part in parts], axis=1)
+            rivals = Candidates(forecasts, np.zeros(forecasts.shape[:2], np.int64))
             chosen[strategy] = choices_of(select(rivals, payoff, validation_origins), parts)
     return chosen

@@ -27,7 +27,6 @@ from volcore.studies.nprvm.rivals.fractal import FractalMachine
 from volcore.studies.nprvm.rivals.markov import Markov
 from volcore.studies.nprvm.rivals.mixture_density import MixtureDensity
 from volcore.studies.nprvm.rivals.relevance import Relevance
-from volcore.studies.nprvm.rivals.trivial import TRIVIAL_RULES
 from volcore.studies.nprvm.rivals.variable_memory import VariableMemory
 from volcore.trading.market import Market
 from volcore.trading.signals import calls_from
@@ -74,8 +73,22 @@ def _laplace(design: Design) -> list[Family]:
     return [SlidingNprvm(s2, *priors, *design.lags) for s2 in design.fewer_widths]
 
 
-def _trivial(name: str, market: Market) -> Floats:
-    return TRIVIAL_RULES[name](market.target.changes(market.history))
+def _always(side: float, market: Market) -> Floats:
+    return np.full(len(market.history), side)
+
+
+def _following(side: float, market: Market) -> Floats:
+    """With the last move, or against it. No move counts as a fall."""
+    changes = market.target.changes(market.history)
+    return side * (np.sign(changes) - (changes == 0))
+
+
+_TRIVIAL: dict[str, Call] = {
+    "always-sell": partial(_always, -1.0),
+    "always-buy": partial(_always, 1.0),
+    "copy": partial(_following, 1.0),
+    "reverse": partial(_following, -1.0),
+}
 
 
 def _known_returns(market: Market) -> Floats:
@@ -111,8 +124,8 @@ STRATEGIES: dict[str, Strategy] = {
     "markov": Learner("quantised", lambda d: [Markov(*d.lags)]),
     "variable-markov": Learner("quantised", lambda d: [VariableMemory(*d.lags)]),
     "fractal": Learner("quantised", lambda d: [FractalMachine(*d.lags)]),
-    "simple": Rules([partial(_trivial, name) for name in TRIVIAL_RULES], list(TRIVIAL_RULES)),
-    **{name: Rules([partial(_trivial, name)]) for name in TRIVIAL_RULES},
+    "simple": Rules(list(_TRIVIAL.values()), list(_TRIVIAL)),
+    **{name: Rules([call]) for name, call in _TRIVIAL.items()},
     "known-returns": Rules([_known_returns], gives_change=True),
     "pretrained": Rules([_pretrained], model="pretrained"),
 }

@@ -34,7 +34,7 @@ from volcore.errors import InputError
 from volcore.models import registry
 from volcore.models.baselines import KNOWN_RETURNS
 from volcore.models.protocol import Model, PanelModel, trained_until
-from volcore.risk.value_at_risk import RISK_LEVEL, horizons_with_risk, risk_table
+from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, risk_table
 from volcore.scoring.losses import Losses, common_losses
 from volcore.workflows.compare.result import Comparison
 
@@ -88,19 +88,17 @@ def compare(
     chosen, notes = _models(models, baseline, problem, seed)
     names = _all_names(list(chosen), supplied, baseline)
 
-    scored = problem.target.horizons
-    aim = problem.target
+    aim, scored = problem.target, problem.target.horizons
     if risk:
-        aim = replace(aim, horizons=horizons_with_risk(aim, risk_level))
+        aim = aimed_at_risk(aim, risk_level)
     refit_days = {name: refit_every or registry.refit_days(name) for name in chosen}
     entrants = [
         Entrant(model, Schedule(origins[:: refit_days[name]], train_days, min_days))
         for name, model in chosen.items()
     ]
-    others = (
-        [] if supplied is None else supplied_blocks(supplied, problem.histories, aim, origins[0])
-    )
-    archive = Archive()
+    others, archive = [], Archive()
+    if supplied is not None:
+        others = supplied_blocks(supplied, problem.histories, aim, origins[0])
     for blocks in run(entrants, problem.universe, aim, jobs, others):
         risks = risk_table(blocks, risk_level) if risk else None
         archive.add([with_intervals(block).at(scored) for block in blocks], risks)

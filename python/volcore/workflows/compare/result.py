@@ -14,7 +14,7 @@ from volcore.engine.walk import FailedFit
 from volcore.report import contest
 from volcore.report.document import Document
 from volcore.report.result import Result, Tables
-from volcore.risk.backtests import backtest_risk, summarise_backtests
+from volcore.risk.breaches import backtest_risk, summarise_backtests
 from volcore.scoring.losses import Losses
 from volcore.scoring.ranking import contest_verdict, score, score_years, winner
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from volcore._core import kernel, sparse
-from volcore.kernels import require_fit_in_memory, require_positive
+from volcore.errors import require_positive
+from volcore.kernels import require_fit_in_memory
 from volcore.studies.nprvm.rivals.base import Fit, LaggedFamily, Lags
 
 _TOLERANCE = 1e-2  # in log marginal likelihood

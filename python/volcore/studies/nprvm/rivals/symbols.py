@@ -24,7 +24,6 @@ def tally(states: Integers, count: int, targets: Floats) -> tuple[Floats, Floats
 
 def leaning(rises: Floats, falls: Floats, states: Integers) -> Floats:
     """P(rise) − P(fall) in each of `states`. An even or unseen state leans as the window does."""
-    overall = (rises - falls).sum(axis=1, keepdims=True) / (rises + falls).sum(
-        axis=1, keepdims=True
-    )
-    return np.take_along_axis((rises - falls + overall) / (rises + falls + 1), states, axis=1)
+    lead, days = rises - falls, rises + falls
+    overall = lead.sum(axis=1, keepdims=True) / days.sum(axis=1, keepdims=True)
+    return np.take_along_axis((lead + overall) / (days + 1), states, axis=1)

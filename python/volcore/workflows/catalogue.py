@@ -36,15 +36,7 @@ def list_markets() -> MarketList:
     rows = []
     for name, market in MARKETS.items():
         closes = load_market(name).main
-        rows.append(
-            {
-                "name": name,
-                "content": market.content,
-                "series": closes.shape[1],
-                "days": len(closes),
-                "first_date": closes.index[0],
-                "last_date": closes.index[-1],
-                "credit": market.credit,
-            }
-        )
-    return MarketList(pd.DataFrame(rows), {})
+        days, series = closes.shape
+        rows.append((name, market.content, series, days, *closes.index[[0, -1]], market.credit))
+    columns = ["name", "content", "series", "days", "first_date", "last_date", "credit"]
+    return MarketList(pd.DataFrame(rows, columns=columns), {})

@@ -1,3 +1,5 @@
+"""`vol` and `markets`."""
+
 from typing import Any
 
 import click
@@ -18,6 +20,15 @@ from volcore.cli.options import shows_result
 @click.option("--decay", type=float, default=0.94, help="For ewma: the weight of the past.")
 @shows_result
 @takes_data()
-def command(data: Any, window: int, estimator: str, decay: float, **_: Any) -> Any:
+def vol(data: Any, window: int, estimator: str, decay: float, **_: Any) -> Any:
     """Read prices, say what was understood, and compute volatility."""
     return volcore.measure_volatility(data, window, estimator, decay)
+
+
+@click.command()
+@shows_result
+def markets(**_: Any) -> Any:
+    """List the bundled data, with dates and credits."""
+    from volcore.workflows.catalogue import list_markets
+
+    return list_markets()

@@ -1,3 +1,5 @@
+"""`train`."""
+
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,7 @@ from volcore.cli.options import shows_result
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
 @shows_result
 @takes_data()
-def command(model: str | None, from_scratch: bool, **options: Any) -> Any:
+def train(model: str | None, from_scratch: bool, **options: Any) -> Any:
     """Fine-tune the pooled model on your own series, or train it afresh."""
     if model and from_scratch:
         raise click.UsageError("Give --model or --from-scratch, not both.")
