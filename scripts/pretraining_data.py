@@ -1,52 +1,66 @@
 """The data behind the shipped model, from a folder laid out as docs/model-card.md describes."""
 
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from volcore.data.history import History
+import volcore
 from volcore.data.panel import Panel
 
-CUTOFF = np.datetime64("2019-12-31")
-VALIDATION_CUTOFF = np.datetime64("2015-12-31")
-INDICES = ("ftse", "dax", "cac", "spx", "ndx", "nikkei")
-_BAR = ["open", "high", "low", "close"]
+#: The indices that have a file each, and the files of their implied volatility.
+MAJORS = {"spx": "vix", "ndx": "vxn", "dax": "vdax", "ftse": "vftse", "cac": None, "nikkei": None}
+#: Each series' name in the file of Cboe's implied volatilities.
+_CBOE = {"VXAPL": "AAPL", "VXAZN": "AMZN", "VXEEM": "EEM", "OVX": "USO"}
+#: Each index's name in the Oxford-Man library.
+_OXFORD_MAN = {
+    **{"SPX": "spx", "GDAXI": "dax", "FTSE": "ftse", "FCHI": "cac", "N225": "nikkei"},
+    **{name: f"^{name}" for name in ("AORD", "BFX", "BVSP", "DJI", "HSI", "IXIC", "KS11", "RUT")},
+    **{"STI": "^STI", "SSEC": "000001.SS"},
+}
 
 
-def stocks(folder: Path, name: str) -> list[History]:
-    """A long file's series in alphabetical order, with the bars on the adjusted close's scale."""
-    table = pd.read_parquet(folder / "stocks" / f"{name}.parquet")
+def prices(folder: Path, market: str) -> Panel:
+    """A market as `volcore.read_prices` repairs it. `majors` is the six files of `MAJORS`."""
+    if market == "majors":
+        tables = [_index_file(folder, name).assign(ticker=name) for name in MAJORS]
+        return volcore.as_panel(pd.concat(tables).reset_index())
+    return volcore.read_prices(next(folder.glob(f"*/{market}.parquet")))
+
+
+def with_realised_variance(folder: Path, panel: Panel) -> Panel:
+    table = pd.read_parquet(folder / "indices/oxford_man_2000_2022.parquet")
+    table["variance"] = table["rk_th2"].fillna(table["rv5"])
+    variances = _wide(table, "variance").rename(columns=_OXFORD_MAN).reindex_like(panel.main)
+    return replace(panel, fields={**panel.fields, "realised_variance": variances})
+
+
+def earnings(folder: Path) -> pd.DataFrame:
+    """In the form of `Universe.events`."""
+    table = pd.read_parquet(folder / "world/us_earnings.parquet")
     table["date"] = pd.to_datetime(table["date"])
-    if "open" in table:
-        table[_BAR] = table[_BAR].mul(table["adj_close"] / table["close"], axis=0)
-    table["close"] = table.pop("adj_close")
-    return _histories(table)
+    return table.rename(columns={"ticker": "series"}).fillna({"timing": ""})
 
 
-def indices(folder: Path) -> list[History]:
-    tables = [
-        pd.read_csv(folder / "indices" / f"{name}.csv", parse_dates=["date"]).assign(ticker=name)
-        for name in INDICES
-    ]
-    return _histories(pd.concat(tables))
+def own_implied(folder: Path) -> pd.DataFrame:
+    """Date × series in decimals, for every series that has an implied volatility of its own."""
+    cboe = _wide(pd.read_parquet(folder / "world/implied_cboe.parquet"), "close")
+    australia = _wide(pd.read_parquet(folder / "world/implied_australia.parquet"), "iv")
+    indices = {name: _index_file(folder, file)["close"] for name, file in MAJORS.items() if file}
+    parts = [pd.DataFrame(indices), cboe[list(_CBOE)].rename(columns=_CBOE), australia]
+    table = pd.concat(parts, axis=1, sort=True) / 100
+    return table.assign(SPY=table["spx"], QQQ=table["ndx"])
 
 
-def through(histories: list[History], date: np.datetime64) -> list[History]:
-    return [history[: history.rows_through(date)] for history in histories]
+def market_implied(folder: Path) -> pd.DataFrame:
+    """The VIX, in decimals."""
+    return _index_file(folder, "vix")["close"].to_frame("market") / 100
 
 
-def validation_stocks(folder: Path) -> tuple[list[History], list[History]]:
-    """The US stocks that span the validation: those that it trains on, and every fourth."""
-    chosen = []
-    for history in stocks(folder, "us_ohlcv_2000_2019"):
-        before = history.rows_through(VALIDATION_CUTOFF)
-        if before > 1000 and history.rows_through(np.datetime64("2018-12-31")) - before >= 700:
-            chosen.append(history)
-    return [history for rank, history in enumerate(chosen) if rank % 4 != 3], chosen[3::4]
+def _index_file(folder: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(folder / "indices" / f"{name}.csv", index_col="date", parse_dates=True)
 
 
-def _histories(table: pd.DataFrame) -> list[History]:
-    wide = table.pivot(index="date", columns="ticker").astype(float)
-    wide = wide.where(wide > 0)
-    return Panel({field: wide[field] for field in wide.columns.unique(0)}).histories()
+def _wide(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    wide = table.pivot(index="date", columns="ticker", values=column).astype(float)
+    return wide.set_axis(pd.to_datetime(wide.index))

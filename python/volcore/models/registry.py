@@ -82,11 +82,12 @@ def default_names(target: TargetKind, has_returns: bool) -> list[str]:
 
 def default_model(histories: Sequence[History], target: Target, has_inputs: bool) -> str:
     """`pretrained` wherever it applies: to daily returns, up to its longest horizon."""
-    from volcore.models.pretrained.features import HORIZONS, is_daily
+    from volcore.models.pretrained.horizons import LONGEST
+    from volcore.models.pretrained.surroundings import is_daily
 
     if has_inputs or histories[0].kind == "volatility":
         return SIMPLE_MODEL
-    applies = max(target.horizons) <= HORIZONS[-1] and any(map(is_daily, histories))
+    applies = max(target.horizons) <= LONGEST and any(map(is_daily, histories))
     return "pretrained" if applies else "average"
 
 

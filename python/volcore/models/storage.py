@@ -28,7 +28,7 @@ from volcore import __version__
 from volcore.data.atomic import staged
 from volcore.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 _ENTRY = "volcore"
 
 
@@ -39,6 +39,7 @@ class StoredModel:
     kind: str
     settings: Mapping[str, Any]
     arrays: Mapping[str, np.ndarray]
+    format: int = FORMAT
 
 
 def write_model(model: StoredModel, path: str | Path) -> None:
@@ -46,7 +47,7 @@ def write_model(model: StoredModel, path: str | Path) -> None:
     path = Path(path)
     arrays = {name: np.asarray(array, order="C") for name, array in model.arrays.items()}
     header = {
-        "format": FORMAT,
+        "format": model.format,
         "kind": model.kind,
         "settings": model.settings,
         "crc32": _checksum(model),
@@ -71,7 +72,7 @@ def read_model(path: str | Path) -> StoredModel:
                 f"{FORMAT}. Upgrade volcore."
             )
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        model = StoredModel(str(header["kind"]), dict(header["settings"]), arrays)
+        model = StoredModel(str(header["kind"]), dict(header["settings"]), arrays, header["format"])
         if _checksum(model) != header["crc32"]:
             raise ValueError("the contents do not match their checksum")
         return model

@@ -1,15 +1,18 @@
 """The architecture as a forecaster that learns from whatever panel it is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from volcore.data.history import History
+from volcore.data.universe import Universe
 from volcore.errors import InputError
+from volcore.models.pretrained.examples import subjects_of
 from volcore.models.pretrained.features import MIN_DAYS, check_history
 from volcore.models.pretrained.network import initial_layers
 from volcore.models.pretrained.trained import TrainedNetwork, check_target
+from volcore.models.pretrained.vintages import Vintage
 from volcore.models.target import Target
 
 
@@ -28,6 +31,7 @@ _FINE_TUNING = _Regime(4e-4, 800, range(20, 1001))
 class PooledNetwork:
     """Trains from random weights, or fine-tunes `start`. By default `steps` grows with the data.
 
+    Of `start`'s vintages it takes the one that serves the data's last date.
     `progress` shows a bar on stderr: always, never, or (None) on a terminal.
     """
 
@@ -49,26 +53,27 @@ class PooledNetwork:
 
     def fit_pooled(self, histories: Sequence[History], target: Target) -> TrainedNetwork:
         check_target(target)
-        histories = [history for history in histories if len(history) >= MIN_DAYS]
-        if not histories:
+        return replace(self.fit_universes([(Universe(histories), 1.0)]), target=target)
+
+    def fit_universes(self, shares: Sequence[tuple[Universe, float]]) -> TrainedNetwork:
+        """Each universe is one panel, and comes with its share of the examples."""
+        rng = np.random.default_rng(self.seed)
+        subjects = []
+        for universe, share in shares:
+            long_enough = [history for history in universe.histories if len(history) >= MIN_DAYS]
+            for history in long_enough:
+                check_history(history)
+            subjects += subjects_of(replace(universe, histories=long_enough), share, rng)
+        if not subjects:
             raise InputError(f"No series has the {MIN_DAYS} daily returns that training needs.")
-        for history in histories:
-            check_history(history)
         from volcore.models.pretrained.training import fit_layers
 
-        rng = np.random.default_rng(self.seed)
-        layers = fit_layers(
-            self.start.layers if self.start else initial_layers(rng),
-            histories,
-            self.steps_for(histories),
-            self._regime.learning_rate,
-            rng,
-            self.device,
-            self.progress,
-        )
-        seen = [history.dates[-1] for history in histories]
-        until = max([*seen, self.start.trained_until] if self.start else seen)
-        return TrainedNetwork(self.name, layers, until.astype("datetime64[D]"), target)
+        histories = [subject.history for subject in subjects]
+        until = max(history.dates[-1] for history in histories).astype("datetime64[D]")
+        start = self.start.vintage_for(until) if self.start else Vintage(until, initial_layers(rng))
+        steps, rate = self.steps_for(histories), self._regime.learning_rate
+        layers = fit_layers(start.layers, subjects, steps, rate, rng, self.device, self.progress)
+        return TrainedNetwork(self.name, (Vintage(max(until, start.trained_until), layers),))
 
     @property
     def _regime(self) -> _Regime:

@@ -1,107 +1,145 @@
-"""A trained pooled network: its forecasts, and its file."""
+"""A trained pooled network, and its forecasts."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from volcore.arrays import Floats
+from volcore.arrays import Dates, Floats, Integers
 from volcore.data.history import History
+from volcore.data.universe import Universe
 from volcore.errors import InputError
 from volcore.models.baselines import complete_window
-from volcore.models.pretrained.features import HORIZONS, check_history, describe
-from volcore.models.pretrained.network import PROBABILITIES, SHAPES, Layers, forward
-from volcore.models.protocol import Forecast
-from volcore.models.storage import StoredModel, read_model, refusing_damage, write_model
+from volcore.models.pretrained.features import check_history, describe
+from volcore.models.pretrained.horizons import (
+    LONGEST,
+    between_horizons,
+    interpolation,
+    mean_over,
+)
+from volcore.models.pretrained.network import PROBABILITIES, forward
+from volcore.models.pretrained.surroundings import Situation, Surroundings
+from volcore.models.pretrained.vintages import Vintage, read_vintages, write_vintages
+from volcore.models.protocol import Forecast, PanelModel
 from volcore.models.target import Target
 
-KIND = "pretrained"
 WEIGHTS = Path(__file__).with_name("pretrained.safetensors")
 
 _ORIGINS_AT_ONCE = 1024
+_STILL_SHARE = 0.8  # of an interval's lower tail, beyond which outcomes of 0 make it one-sided
 #: The share of outcomes that each quantile stands for.
 _QUANTILE_SHARES = np.diff([0, *(PROBABILITIES[1:] + PROBABILITIES[:-1]) / 2, 1])
 
 
+class _Ahead(NamedTuple):
+    """The target's horizon × origin, in the returns' own units."""
+
+    variances: Floats  # the mean of the days that the target counts
+    announced: Floats  # the total that known events add to the whole horizon
+    multiples: Floats  # for each probability, realised over forecast volatility
+    still: Floats  # the log-odds of an outcome of exactly 0
+
+
 @dataclass(frozen=True, eq=False)
-class TrainedNetwork:
-    """Both a fitted model and a forecaster, whose `fit` only sets the target."""
+class TrainedNetwork(PanelModel):
+    """Both a model and its fit, since `fit` only sets the target.
+
+    Each origin gets the newest of the `vintages` whose training ended before it, or else the first.
+    """
 
     name: str
-    layers: Layers = field(repr=False)
-    trained_until: np.datetime64
+    vintages: Sequence[Vintage]
     target: Target = field(default_factory=Target)
+    surroundings: Surroundings = field(default_factory=Surroundings, repr=False)
+
+    @property
+    def trained_until(self) -> np.datetime64:
+        return self.vintages[0].trained_until
+
+    def vintage_for(self, origin: np.datetime64) -> Vintage:
+        earlier = [vintage for vintage in self.vintages if vintage.trained_until < origin]
+        return earlier[-1] if earlier else self.vintages[0]
+
+    def read_panel(self, universe: Universe) -> TrainedNetwork:
+        return replace(self, surroundings=Surroundings.of(universe))
+
+    def notes(self) -> list[str]:
+        return self.surroundings.notes()
 
     def fit(self, history: History, target: Target) -> TrainedNetwork:
         check_target(target)
-        return replace(self, target=target)
+        return TrainedNetwork(self.name, self.vintages, target, self.surroundings)
 
     def forecast(self, history: History, first: int) -> Forecast:
-        """With an interval on the `forward` target."""
-        check_history(history[: first + 1])
-        variances, quantiles = self._run(history, np.arange(first, len(history)))
-        horizons, level = self.target.horizons, self.target.level
-        multiples = _between_horizons(horizons) @ quantiles
+        """With an interval, and the events' own move, on the `forward` target."""
+        check_history(history, first + 1)
+        situation = self.surroundings.around(history)
+        parts = [self._ahead(situation, *batch) for batch in self._batches(history.dates, first)]
+        ahead = _Ahead(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
         if self.target.kind != "forward":
-            return Forecast(self._trailing(history, first, variances, multiples))
-        value = np.sqrt(history.periods_per_year * _mean_over(horizons) @ variances)
-        lower, upper = value * np.maximum(np.einsum("bp,pho->bho", _bounds(level), multiples), 0)
-        return Forecast(value.T, lower.T, upper.T)
+            return Forecast(self._trailing(history, first, ahead))
+        value = np.sqrt(history.periods_per_year * ahead.variances)
+        lower, upper = value * _interval(ahead, self.target.level)
+        event = None
+        if any(situation.diaries):
+            event = np.sqrt(np.where(ahead.announced > 0, ahead.announced, np.nan)).T
+        return Forecast(value.T, lower.T, upper.T, event)
 
-    def _run(self, history: History, origins: np.ndarray) -> tuple[Floats, Floats]:
-        """The network's outputs, with the variances in the returns' own units."""
-        variances, quantiles = [], []
-        for start in range(0, len(origins), _ORIGINS_AT_ONCE):
-            inputs, levels = describe(history, origins[start : start + _ORIGINS_AT_ONCE])
-            relative, multiples = forward(self.layers, inputs)
-            variances.append(relative * levels**2)
-            quantiles.append(multiples)
-        return np.concatenate(variances, axis=-1), np.concatenate(quantiles, axis=-1)
+    def _batches(self, dates: Dates, first: int) -> Iterator[tuple[Vintage, Integers]]:
+        """The origins from `first` on, in runs that one vintage serves."""
+        while first < len(dates):
+            vintage, stop = self.vintage_for(dates[first]), min(first + _ORIGINS_AT_ONCE, len(dates))
+            for current, following in pairwise(self.vintages):
+                if current is vintage:
+                    stop = min(stop, int(dates.searchsorted(following.trained_until, "right")))
+            yield vintage, np.arange(first, stop)
+            first = stop
 
-    def _trailing(
-        self, history: History, first: int, variances: Floats, multiples: Floats
-    ) -> Floats:
+    def _ahead(self, situation: Situation, vintage: Vintage, origins: Integers) -> _Ahead:
+        inputs, levels, due_by_day = describe(situation, origins)
+        outputs = forward(vintage.layers, inputs)
+        horizons = self.target.horizons
+        days = LONGEST if self.target.kind == "forward" else self.target.window
+        variances = mean_over(horizons, days) @ outputs.unannounced
+        announced = np.zeros(variances.shape)
+        for kind, due in due_by_day.items():  # by the day, since a horizon may end within a run
+            totals = np.cumsum(np.pad(due.T, ((1, 0), (0, 0))), axis=0) * outputs.reactions[kind]
+            ends = np.array(horizons)
+            starts = np.maximum(ends - days, 0)
+            announced += totals[ends]
+            variances += (totals[ends] - totals[starts]) / (ends - starts)[:, None]
+        between = between_horizons(horizons)
+        multiples, still = between @ outputs.quantiles, between @ outputs.still
+        return _Ahead(variances * levels**2, announced * levels**2, multiples, still)
+
+    def _trailing(self, history: History, first: int, ahead: _Ahead) -> Floats:
         """The trailing volatility is concave in the unknown variance, so its mean is taken over
         the quantiles. A direction is right most often at the median.
         """
         target = self.target
         start = max(first - target.window, 0)
         unknown = np.zeros((len(history) - start, len(target.horizons)))
-        variance = _mean_over(target.horizons, target.window) @ variances
         shares = PROBABILITIES == 0.5 if target.kind == "direction" else _QUANTILE_SHARES
         expected = np.zeros(unknown.shape)
-        for share, multiple in zip(shares[shares > 0], multiples[shares > 0], strict=True):
-            unknown[first - start :] = (variance * multiple**2).T
+        for share, multiple in zip(shares[shares > 0], ahead.multiples[shares > 0], strict=True):
+            unknown[first - start :] = (ahead.variances * multiple**2).T
             expected += share * complete_window(history[start:], target, unknown)
         return expected[first - start :]
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, dtype: type = np.float32) -> None:
         """Write one safetensors file, which `load` opens without torch."""
-        arrays = {
-            f"{name}.{part}": array.astype(np.float32)
-            for name, layer in self.layers.items()
-            for part, array in zip(("weight", "bias"), layer, strict=True)
-        }
-        write_model(StoredModel(KIND, {"trained_until": str(self.trained_until)}, arrays), path)
+        write_vintages(self.vintages, path, dtype)
 
 
 def load(path: str | Path) -> TrainedNetwork:
     """A model that `volcore train` wrote, named after its file."""
-    stored = read_model(path)
-    if stored.kind != KIND:
-        raise InputError(f"{path} holds a {stored.kind!r} model, not one from `volcore train`.")
-    with refusing_damage(path):
-        layers = {}
-        for name, shape in SHAPES.items():
-            weight, bias = stored.arrays[f"{name}.weight"], stored.arrays[f"{name}.bias"]
-            if (weight.shape, bias.shape) != (shape, shape[1:2]):
-                raise ValueError(f"the layer {name} has another shape")
-            layers[name] = weight, bias
-        until = np.datetime64(stored.settings["trained_until"], "D")
-        return TrainedNetwork(Path(path).stem, layers, until)
+    return TrainedNetwork(Path(path).stem, read_vintages(path))
 
 
 @cache
@@ -111,38 +149,33 @@ def shipped() -> TrainedNetwork:
 
 
 def check_target(target: Target) -> None:
-    if max(target.horizons) > HORIZONS[-1]:
+    if max(target.horizons) > LONGEST:
         raise InputError(
-            f"This model forecasts up to {HORIZONS[-1]} days ahead, not {max(target.horizons)}. "
+            f"This model forecasts up to {LONGEST} days ahead, not {max(target.horizons)}. "
             "gjr-t and har go further."
         )
     if target.measure != "returns":
         raise InputError(f"This model forecasts squared returns, not the {target.measure} measure.")
 
 
-def _interpolation(points: np.ndarray, knots: np.ndarray) -> Floats:
-    """Point × knot weights of straight lines between the knots, carried on past both ends."""
-    right = np.clip(np.searchsorted(knots, points), 1, len(knots) - 1)
-    share = ((points - knots[right - 1]) / (knots[right] - knots[right - 1]))[:, None]
-    return (1 - share) * np.eye(len(knots))[right - 1] + share * np.eye(len(knots))[right]
+def _interval(ahead: _Ahead, level: float) -> Floats:
+    """Its two ends, as multiples of the forecast.
+
+    For a price that often stands still, a lower end above 0 would miss too much and one of 0
+    nothing. So the interval then starts at 0, and leaves all its misses above.
+    """
+    tail = (1 - level) / 2
+    ends = _quantile_weights(tail, 1 - tail, level) @ ahead.multiples.reshape(len(PROBABILITIES), -1)
+    lower, upper, one_sided = np.maximum(ends, 0).reshape(3, *ahead.still.shape)
+    is_still = ahead.still > _log_odds(_STILL_SHARE * tail)
+    return np.array([np.where(is_still, 0, lower), np.where(is_still, one_sided, upper)])
 
 
 @lru_cache
-def _mean_over(horizons: tuple[int, ...], days: int = HORIZONS[-1]) -> Floats:
-    """Turns mean variances to `HORIZONS` into those of the last `days`, at most, of `horizons`."""
-    ends, knots = np.array(horizons), np.append(0, HORIZONS)
-    starts = np.maximum(ends - days, 0)
-    totals = (_interpolation(ends, knots) - _interpolation(starts, knots)) * knots
-    return totals[:, 1:] / (ends - starts)[:, None]
+def _quantile_weights(*probabilities: float) -> Floats:
+    """Turns the network's quantiles into these. In log-odds, the tails are exponential."""
+    return interpolation(_log_odds(np.array(probabilities)), _log_odds(PROBABILITIES))
 
 
-@lru_cache
-def _between_horizons(horizons: tuple[int, ...]) -> Floats:
-    return _interpolation(np.log(horizons), np.log(HORIZONS))
-
-
-@lru_cache
-def _bounds(level: float) -> Floats:
-    """Turns the quantiles into an interval's ends. In log-odds, the tails are exponential."""
-    odds = np.log((1 + level) / (1 - level))
-    return _interpolation(np.array([-odds, odds]), np.log(PROBABILITIES / (1 - PROBABILITIES)))
+def _log_odds(probability: Floats | float) -> Floats:
+    return np.log(probability / (1 - probability))

@@ -5,24 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
-from volcore.data.history import History
 from volcore.models.nets.causal import Layer
 from volcore.models.nets.devices import one_thread, pick_device
-from volcore.models.pretrained.examples import batches
-from volcore.models.pretrained.features import HORIZONS, Inputs
-from volcore.models.pretrained.network import PROBABILITIES, Backend, Layers, forward
+from volcore.models.pretrained.examples import Subject, batches
+from volcore.models.pretrained.features import Inputs
+from volcore.models.pretrained.horizons import HORIZONS, mean_over
+from volcore.models.pretrained.network import PROBABILITIES, Backend, Layers, Outputs, forward
 
 _DECAY = 0.3
 _WARM_SHARE = 0.05
 #: The loss's weight on each of `HORIZONS`, most on a day, a week and a month.
-_EMPHASIS = np.array([10, 4, 4, 20, 3, 5, 5, 35, 3, 3, 3]) / 95
+_EMPHASIS = np.array([14, 3, 3, 20, 3, 4, 4, 35, 3, 3, 3, 2, 1, 2]) / 100
+_MEAN_OF_RUNS = mean_over(tuple(HORIZONS))
 #: An outcome counts for at most this multiple of its forecast, so that no misprint steers a step.
 _LARGEST_MISS = 200 / np.sqrt(HORIZONS)
 #: Errors are larger on new years than on the training ones, so the quantiles learn from outcomes
 #: moved up and down by this factor.
 _BLUR = 1.1
+_STILLNESS = 0.3  # the weight of the chance that nothing moves
 
 
 def torch_backend(device: torch.device) -> Backend:
@@ -31,13 +34,14 @@ def torch_backend(device: torch.device) -> Backend:
         torch.permute,
         torch.cat,
         torch.exp,
+        torch.log,
         torch.sigmoid,
     )
 
 
 def fit_layers(
     start: Layers,
-    histories: Sequence[History],
+    subjects: Sequence[Subject],
     steps: int,
     learning_rate: float,
     rng: np.random.Generator,
@@ -56,13 +60,13 @@ def fit_layers(
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
     hidden = None if progress is None else not progress
     with one_thread(), tqdm(range(steps), "Training", leave=False, disable=hidden) as bar:
-        for step, (inputs, labels) in zip(bar, batches(histories, rng), strict=False):
+        for step, (inputs, labels) in zip(bar, batches(subjects, rng), strict=False):
             share = (step + 0.5) / steps
             for group in optimiser.param_groups:
                 group["lr"] = learning_rate * min(share / _WARM_SHARE, 1 - share)
             outputs = forward(layers, Inputs(*map(ops.array, inputs)), ops)
             optimiser.zero_grad()
-            _loss(*outputs, ops.array(labels.T), ops).backward()
+            _loss(outputs, ops.array(labels.T), ops).backward()
             torch.nn.utils.clip_grad_norm_(weights + biases, 1.0, foreach=True)
             optimiser.step()
     return {
@@ -71,13 +75,15 @@ def fit_layers(
     }
 
 
-def _loss(variances: Tensor, quantiles: Tensor, labels: Tensor, ops: Backend) -> Tensor:
+def _loss(outputs: Outputs, labels: Tensor, ops: Backend) -> Tensor:
     """QLIKE less its part that no forecast changes, so that an outcome of 0 counts too."""
     emphasis = ops.array(_EMPHASIS[:, None]) * labels.isfinite()
+    variances = ops.array(_MEAN_OF_RUNS) @ outputs.variances
     forecasts = variances.detach()
     labels = labels.nan_to_num(0).minimum(forecasts * ops.array(_LARGEST_MISS[:, None]))
     qlike = labels / variances + variances.log()
     blur = ops.array(np.resize([_BLUR, 1 / _BLUR], labels.shape[1]))
-    misses = blur * (labels / forecasts).sqrt() - quantiles
+    misses = blur * (labels / forecasts).sqrt() - outputs.quantiles
     pinball = (ops.array(PROBABILITIES[:, None, None]) * misses + (-misses).relu()).mean(0)
-    return (emphasis * (qlike + pinball)).sum(0).mean()
+    stillness = binary_cross_entropy_with_logits(outputs.still, 1.0 * (labels == 0), reduction="none")
+    return (emphasis * (qlike + pinball + _STILLNESS * stillness)).sum(0).mean()

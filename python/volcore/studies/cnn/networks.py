@@ -17,7 +17,7 @@ from volcore.models.cnn import IndividualCnn, JointCnn, Recipe, TrainedCnn, load
 from volcore.models.cnn.forecasters import days_needed
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT
 from volcore.models.pretrained import PooledNetwork
-from volcore.models.pretrained.features import is_daily
+from volcore.models.pretrained.surroundings import is_daily
 from volcore.models.protocol import PooledForecaster
 from volcore.models.target import Target
 from volcore.report.document import Document

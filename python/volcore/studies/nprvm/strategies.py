@@ -15,7 +15,8 @@ from volcore.engine.table import forecast_table
 from volcore.errors import InputError
 from volcore.models import registry
 from volcore.models.baselines import KNOWN_RETURNS
-from volcore.models.pretrained import features
+from volcore.models.pretrained.features import MIN_DAYS
+from volcore.models.pretrained.horizons import LONGEST
 from volcore.models.protocol import trained_until
 from volcore.models.target import Target
 from volcore.studies.nprvm.design import Design
@@ -103,11 +104,11 @@ def _pretrained(market: Market) -> Floats:
     """Its forecasts of the underlying, to each straddle's expiry, from the end of its training."""
     underlying, model = market.underlying, registry.build("pretrained")
     assert underlying is not None
-    later = underlying.dates[features.MIN_DAYS :]
+    later = underlying.dates[MIN_DAYS :]
     later = later[later >= (trained_until(model) or underlying.dates[0])]
     if not len(later):
         return np.full(len(market.history), np.nan)
-    lives = np.ceil(market.lives[~np.isnan(market.lives)] - 0.5).clip(1, features.HORIZONS[-1])
+    lives = np.ceil(market.lives[~np.isnan(market.lives)] - 0.5).clip(1, LONGEST)
     target = Target("forward", tuple(np.unique(lives).astype(int).tolist()))
     schedule = Schedule(later[:1], min_days=1)
     blocks, _ = run_once([model], Universe([underlying]), target, schedule, jobs=1)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "volcore/features.hpp"
+#include "volcore/peers.hpp"
+
+/// The pooled network's inputs beyond those of features.hpp.
+///
+/// Each function gives a row for each of the ascending rows `origins`, and uses no later row of its
+/// arguments. `levels` has each origin's daily volatility, from `features::describe`.
+namespace volcore::context {
+
+using features::Rows;
+using features::Table;
+
+inline constexpr int kGarch = 7, kSeason = 5, kPeers = 24, kGauge = 10, kGaugeSpans = 5;
+
+struct GarchOutlook {
+  Table summaries;  ///< its variances in logs of squared levels, and its mean coefficients
+  Table variances;  ///< of a day in each run that ends at one of `horizons`, in squared levels
+};
+
+/// A GJR model that needs no fit: sixteen sets of coefficients run side by side, and are averaged
+/// by their Student-t likelihood over the last few years.
+GarchOutlook describe_garch(const VectorView& returns, const Rows& origins,
+                            const VectorView& levels, const Rows& horizons);
+
+/// How much larger than usual `moves` were after this weekday, and in the week and the month after
+/// this date in earlier years; and the breaks in trading before and after the origin.
+Table describe_season(const Rows& dates, const VectorView& moves, const Rows& origins);
+
+/// The peers' recent moves, their mean return's variance, falls and trend, and how the series goes
+/// with them. All fade to 0 as the series or its peers lose their weight.
+Table describe_peers(const Eigen::Ref<const peers::Columns>& columns, const VectorView& returns,
+                     const Rows& origins);
+
+/// A gauge is an outside measure of a day's variance, such as an implied or a realised one, with
+/// NaN for none. The columns are how far it can be trusted, from 0 to 1; `kGaugeSpans` averages,
+/// scaled to the returns by the record and in logs of levels; and four marks of its quality.
+Table describe_gauge(const VectorView& gauge, const VectorView& returns, const Rows& origins,
+                     const VectorView& levels);
+
+/// Calls `read(row)` for each row through the last origin, and `write(i)` after that of origin `i`.
+template <class Read, class Write>
+void sweep(Index rows, const Rows& origins, Read read, Write write) {
+  for (Index i = 0, row = 0; i < origins.size(); ++i) {
+    if (origins[i] < std::max<Index>(row - 1, 0) || origins[i] >= rows)
+      throw std::invalid_argument("the origins are not ascending rows of the series");
+    for (; row <= origins[i]; ++row) read(row);
+    write(i);
+  }
+}
+
+}  // namespace volcore::context

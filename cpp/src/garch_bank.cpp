@@ -1,0 +1,83 @@
+#include <cmath>
+
+#include "volcore/context.hpp"
+
+namespace volcore::context {
+namespace {
+
+using Bank = Eigen::Array<float, 16, 1>;
+using Half = Eigen::Array<float, 8, 1>;
+
+constexpr double kDecay = 0.999;     // of the long-run variance and of the likelihoods
+constexpr float kTemper = 0.3f;      // days are not independent evidence
+constexpr float kLargestShock = 50;  // in variances, so that one misprint is soon forgotten
+constexpr Index kWarmUp = 20;
+
+Bank twice(const Half& half) { return half.replicate<2, 1>(); }
+
+/// Variances are held as multiples of the long-run variance, so that floats serve any units.
+class Filters {
+ public:
+  void read(double change) {
+    double square = change * change;
+    if (++rows_ > kWarmUp && long_run_ > 1e-100) {
+      const float shock = std::min<double>(square / long_run_, kLargestShock * (1 + next_[4]));
+      const Bank tail = (1 + shock / (3 * next_)).min(1e3f).cube();  // five degrees of freedom
+      losses_ = static_cast<float>(kDecay) * losses_ + 0.5f * (next_ * tail.square()).log();
+      next_ = (1 - persistence_) + (persistence_ - reaction_) * next_ +
+              shock * (reaction_ + (change < 0 ? 1.0f : -1.0f) * reaction_ * asymmetry_);
+      square = shock * long_run_;
+    }
+    count_ = kDecay * count_ + 1;
+    long_run_ += (square - long_run_) / count_;
+  }
+
+  void write(double level, const Rows& horizons, float* summaries, float* variances) const {
+    Bank weights = (kTemper * (losses_.minCoeff() - losses_)).exp();
+    weights /= weights.sum();
+    const float unit = level > 0 ? std::min(long_run_ / (level * level), 1e3) : 1;
+    const auto log_of = [&](float variance) { return 0.75f * std::log(0.01f + unit * variance); };
+
+    const Bank excess = weights * (next_ - 1) / (1 - persistence_);
+    Bank before = Bank::Ones();
+    for (Index run = 0, start = 0; run < horizons.size(); start = horizons[run++]) {
+      const Bank after = (log_persistence_ * static_cast<float>(horizons[run])).exp();
+      variances[run] = unit * (1 + (excess * (before - after)).sum() / (horizons[run] - start));
+      before = after;
+    }
+    *summaries++ = log_of(1);
+    *summaries++ = log_of((weights * next_).sum());
+    *summaries++ = log_of(next_[0]);
+    *summaries++ = log_of(next_[12]);
+    *summaries++ = 20 * (weights * reaction_).sum() - 1.5f;
+    *summaries++ = 2 * (weights * asymmetry_).sum() - 1;
+    *summaries++ = (weights * (1 - persistence_).log()).sum() + 4;
+  }
+
+ private:
+  const Bank reaction_ = twice({0.02f, 0.04f, 0.06f, 0.07f, 0.10f, 0.11f, 0.16f, 0.15f});
+  const Bank persistence_ = twice({0.995f, 0.99f, 0.995f, 0.98f, 0.99f, 0.96f, 0.98f, 0.88f});
+  const Bank log_persistence_ = persistence_.log();
+  const Bank asymmetry_ = (Bank() << Half::Zero(), Half::Constant(0.85f)).finished();
+  Bank next_ = Bank::Ones(), losses_ = Bank::Zero();
+  double long_run_ = 0, count_ = 0;
+  Index rows_ = 0;
+};
+
+}  // namespace
+
+GarchOutlook describe_garch(const VectorView& returns, const Rows& origins,
+                            const VectorView& levels, const Rows& horizons) {
+  if (levels.size() != origins.size()) throw std::invalid_argument("each origin needs a level");
+  GarchOutlook result{Table(origins.size(), kGarch), Table(origins.size(), horizons.size())};
+  Filters filters;
+  sweep(
+      returns.size(), origins, [&](Index row) { filters.read(returns[row]); },
+      [&](Index i) {
+        filters.write(levels[i], horizons, result.summaries.row(i).data(),
+                      result.variances.row(i).data());
+      });
+  return result;
+}
+
+}  // namespace volcore::context
