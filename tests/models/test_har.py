@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 
 from simulate import clustered_returns
 from volcore.data.history import History
@@ -32,10 +33,10 @@ def late_qlike(model, series):
     return np.nanmean(ratio - np.log(ratio) - 1)
 
 
-def test_it_is_least_squares_on_log_averages():
+def test_it_is_non_negative_least_squares_on_log_averages():
     series = history(clustered_returns(3000))
     x, y = log_averages(series, SPANS)[:-5], log_labels(series, TARGET)[:-5, 0]
-    slopes = np.linalg.lstsq(np.column_stack([x, np.ones(len(x))]), y)[0][:-1]
+    slopes = nnls(x - x.mean(axis=0), y - y.mean())[0]
     assert Har().fit(series, TARGET).weights[0] == pytest.approx(slopes, abs=0.005)
 
 

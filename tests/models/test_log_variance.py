@@ -28,11 +28,12 @@ def test_the_correction_undoes_the_bias_of_averaging_logs():
     steady = history(np.random.default_rng(0).normal(0, 0.2 / np.sqrt(252), 20_000))
     predicted = np.tile(np.nanmean(log_labels(steady, TARGET), axis=0), (len(steady), 1))
     assert np.exp(predicted[0, 0] / 2) < 0.17
-    correction = BiasCorrection.fit(predicted, TARGET.outcomes(steady))
+    correction = BiasCorrection.fit(predicted, TARGET.outcomes(steady), TARGET.horizons)
     assert correction.volatility(predicted)[0] == pytest.approx(0.2, rel=0.01)
 
 
 def test_a_series_that_never_moves_has_no_volatility():
     flat = history(np.zeros(50))
     predicted = np.tile(log_variance(flat)[:, None], 2)
-    assert not BiasCorrection.fit(predicted, TARGET.outcomes(flat)).volatility(predicted).any()
+    correction = BiasCorrection.fit(predicted, TARGET.outcomes(flat), TARGET.horizons)
+    assert not correction.volatility(predicted).any()

@@ -21,6 +21,7 @@ from volcore.engine.schedule import Schedule
 from volcore.engine.table import FALLBACK, Block
 from volcore.engine.walk import FailedFit, Refit, joined, walk
 from volcore.models.combine import Average, as_panel_model, mean_forecast
+from volcore.models.outliers import with_outliers_noted
 from volcore.models.protocol import Forecast, Model, PanelModel
 from volcore.models.target import Target
 
@@ -57,6 +58,7 @@ def run(
     supplied: Sequence[Block] = (),
 ) -> Iterator[list[Block]]:
     """Each chunk's blocks, model by model. `supplied` forecasts join their series' chunk."""
+    universe = replace(universe, histories=list(map(with_outliers_noted, universe.histories)))
     prepared = [_through_panel_steps(entrant, universe, target) for entrant in entrants]
     starts = range(0, len(universe.histories), SERIES_PER_CHUNK)
     with tqdm(total=len(starts) * len(entrants), leave=False, disable=None, delay=1) as progress:

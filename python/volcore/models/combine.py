@@ -64,7 +64,7 @@ class Lifted(PanelModel):
 
 
 @dataclass(frozen=True)
-class _Composite(PanelModel):
+class Composite(PanelModel):
     """Takes all its members through each step."""
 
     name: str
@@ -92,7 +92,7 @@ class _Composite(PanelModel):
         return replace(self, members=[member.fit_panel(past, target) for member in self.members])
 
 
-class Average(_Composite):
+class Average(Composite):
     """Equal weights: on the `forward` target, the mean of the members' variances."""
 
     def fit(self, history: History, target: Target) -> Fitted:
@@ -120,7 +120,7 @@ def mean_forecast(values: Sequence[Floats], target: Target) -> Floats:
     return np.where(mean > 0, 1.0, -1.0) if target.kind == "direction" else mean
 
 
-class CloseToClose(_Composite):
+class CloseToClose(Composite):
     """Its one member forecasts close-to-close variance, and so gains every other measure.
 
     Forecasts are scaled by the ratio of the measure to squared returns on the training span.

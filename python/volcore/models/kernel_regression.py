@@ -16,7 +16,7 @@ from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.embedding import delay_embed
 from volcore.errors import InputError
-from volcore.models.log_variance import BiasCorrection, log_averages, log_labels
+from volcore.models.log_variance import BiasCorrection, Ceiling, log_averages, log_labels
 from volcore.models.protocol import Fitted, Forecast
 from volcore.models.sparse import NPRVM, RVM
 from volcore.models.target import Target
@@ -41,8 +41,9 @@ class KernelRegression:
             x, level = _relative_averages(history)
             regressors = self._regressors(x, log_labels(history, target) - level)
             predicted = level + np.column_stack([each.predict(x) for each in regressors])
-            correction = BiasCorrection.fit(predicted, target.outcomes(history))
-            return _OnLogVariance(regressors, correction, history.dates[-1])
+            outcomes = target.outcomes(history)
+            correction = BiasCorrection.fit(predicted, outcomes, target.horizons)
+            return _OnLogVariance(regressors, correction, Ceiling.fit(outcomes), history.dates[-1])
         changes = Target("change", target.horizons, target.window).outcomes(history)
         regressors = self._regressors(_recent_changes(history, target), changes)
         return _OnChanges(regressors, target, history.dates[-1])
@@ -64,12 +65,14 @@ class KernelRegression:
 class _OnLogVariance:
     regressors: list[Any]
     correction: BiasCorrection
+    ceiling: Ceiling
     trained_until: np.datetime64
 
     def forecast(self, history: History, first: int) -> Forecast:
         x, level = _relative_averages(history)
         moves = np.column_stack([each.predict(x[first:]) for each in self.regressors])
-        return Forecast(self.correction.volatility(level[first:] + moves))
+        volatility = self.correction.volatility(level[first:] + moves)
+        return Forecast(self.ceiling.applied(volatility, history))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 It reads `log_variance`, learns `log_labels` (or the mean of the series' next values), and hands its
 predictions to a `BiasCorrection`:
 
-    correction = BiasCorrection.fit(predicted_on_training_rows, target.outcomes(training))
+    correction = BiasCorrection.fit(predicted_on_training_rows, target.outcomes(training), horizons)
     volatility = correction.volatility(predicted)
 
 A change of units adds one constant to the series and the labels, so a model that centres its data
@@ -25,6 +25,9 @@ from volcore.models.target import Target
 from volcore.volatility import exponential_mean, rolling_mean
 
 _SLOW_DECAY = 0.995
+_HEADROOM = 1.5
+_RECENT_DECAYS = (0.7, 0.94)  # a week and a month
+_CRISIS, _HUGE_DAY = 10, 100  # multiples of the typical variance
 # Shares of the slow level. They keep the log of a quiet day finite, and its noise small.
 _FLOORS = {"returns": 0.1, "volatility": 0.001}
 
@@ -58,16 +61,44 @@ class BiasCorrection:
     factors: Floats
 
     @classmethod
-    def fit(cls, predicted: Floats, outcomes: Floats) -> BiasCorrection:
-        """From origin × horizon log variances and realised volatilities. NaNs are passed over."""
+    def fit(cls, predicted: Floats, outcomes: Floats, horizons: Sequence[int]) -> BiasCorrection:
+        """From origin × horizon log variances and realised volatilities. NaNs are passed over.
+
+        No miss counts for more than a crisis with one huge day in it, or it would set the factor.
+        """
         ratios = outcomes**2 / np.exp(predicted)
         known = ~np.isnan(ratios)
         if not (counts := known.sum(axis=0)).all():
             raise InputError("The training span is too short for the longest horizon.")
-        return cls(ratios.sum(axis=0, where=known) / counts)
+        typical = (np.sqrt(ratios).sum(axis=0, where=known) / counts) ** 2
+        largest = typical * (_CRISIS + _HUGE_DAY / np.array(horizons))
+        return cls(np.minimum(ratios, largest).sum(axis=0, where=known) / counts)
 
     def volatility(self, predicted: Floats) -> Floats:
         return np.sqrt(self.factors * np.exp(predicted))
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """No forecast is above the recent level and also far above that of the training span.
+
+    A model that has seen one crash goes beyond both when its inputs look like those of the eve.
+    """
+
+    long_run: float
+
+    @classmethod
+    def fit(cls, outcomes: Floats) -> Ceiling:
+        return cls(_HEADROOM * np.sqrt(np.nanmean(outcomes[:, 0] ** 2)))
+
+    def applied(self, volatility: Floats, history: History) -> Floats:
+        """To origin × horizon forecasts from the last rows of `history`."""
+        if volatility.max() <= self.long_run:
+            return volatility
+        variance = best_variance(history)
+        means = [exponential_mean(variance, decay)[-len(volatility) :] for decay in _RECENT_DECAYS]
+        recent = np.sqrt(np.maximum(*means))[:, None]
+        return np.minimum(volatility, np.maximum(recent, self.long_run))
 
 
 def _floor(history: History, variance: Floats) -> Floats:

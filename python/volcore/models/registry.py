@@ -12,7 +12,8 @@ from volcore.arrays import Dates
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.combine import Average, CloseToClose, as_panel_model
-from volcore.models.protocol import Model, PanelModel
+from volcore.models.outliers import Tempered
+from volcore.models.protocol import Model, PanelModel, trained_until
 from volcore.models.target import Target, TargetKind
 
 REFIT_DAYS = 63
@@ -141,7 +142,9 @@ def _registered(name: str, inputs: tuple[str, ...], seed: int) -> PanelModel:
     if callable(model):
         model = model(**entry.settings, **{option: offered[option] for option in entry.takes})
     model = as_panel_model(model)
-    return CloseToClose(name, [model]) if entry.close_to_close else model
+    if entry.close_to_close:
+        model = CloseToClose(name, [model])
+    return model if trained_until(model) else Tempered(name, [model])
 
 
 def stored(name: object) -> PanelModel | None:

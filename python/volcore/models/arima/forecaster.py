@@ -8,7 +8,7 @@ from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.models.arima.process import Process
 from volcore.models.arima.selection import best_of, check_orders, fit_candidates
-from volcore.models.log_variance import BiasCorrection, log_variance
+from volcore.models.log_variance import BiasCorrection, Ceiling, log_variance
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
 
@@ -33,11 +33,13 @@ class Arima:
     def fit(self, history: History, target: Target) -> "FittedArima":
         series = _modelled(history, target)
         candidates = fit_candidates(series, self.max_p, self.max_q, self.d)
-        chosen, correction = best_of(candidates), None
+        chosen, correction, ceiling = best_of(candidates), None, None
         if target.kind == "forward":
             logs = chosen.predict(series, _SETTLING_DAYS, np.array(target.horizons), averaged=True)
-            correction = BiasCorrection.fit(logs, target.outcomes(history)[_SETTLING_DAYS:])
-        return FittedArima(chosen, candidates, correction, target, history.dates[-1])
+            outcomes = target.outcomes(history)[_SETTLING_DAYS:]
+            correction = BiasCorrection.fit(logs, outcomes, target.horizons)
+            ceiling = Ceiling.fit(outcomes)
+        return FittedArima(chosen, candidates, correction, ceiling, target, history.dates[-1])
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,16 @@ class FittedArima:
     chosen: Process
     candidates: list[Process]
     correction: BiasCorrection | None
+    ceiling: Ceiling | None
     target: Target
     trained_until: np.datetime64
 
     def forecast(self, history: History, first: int) -> Forecast:
         target, horizons = self.target, np.array(self.target.horizons)
         series = _modelled(history, target)
-        if self.correction:
+        if self.correction and self.ceiling:
             logs = self.chosen.predict(series, first, horizons, averaged=True)
-            return Forecast(self.correction.volatility(logs))
+            return Forecast(self.ceiling.applied(self.correction.volatility(logs), history))
 
         first -= len(history) - len(series)
         expected = self.chosen.predict(series, max(first, 0), horizons)

@@ -146,4 +146,5 @@ class _TrainingSet:
         whole = slice(recipe.window - 1, None)
         predicted = np.concatenate([network.predict(inputs)[whole] for inputs in self._inputs])
         outcomes = np.concatenate([self._target.outcomes(h)[whole] for h in self._histories])
-        return replace(network, correction=BiasCorrection.fit(predicted, outcomes))
+        correction = BiasCorrection.fit(predicted, outcomes, self._target.horizons)
+        return replace(network, correction=correction)

@@ -47,7 +47,6 @@ def _heat_map(grid: pd.DataFrame, colours: str, spec: str, figure: Canvas) -> No
     axes.set_xticks(range(grid.shape[1]), grid.columns)
     axes.set_yticks(range(len(grid)), [name[:_LONGEST_NAME] for name in grid.index])
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.grid(False)
     axes.spines[:].set_visible(False)
     for (row, column), value in np.ndenumerate(grid.to_numpy()):
         dark = np.mean(image.cmap(image.norm(value))[:3]) < 0.55
