@@ -29,6 +29,8 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "start": {"metavar": "DATE", "help": "The first date to use."},
     "end": {"metavar": "DATE", "help": "The last date to use."},
     "periods_per_year": {"type": float, "help": "For annualising (default: from the dates)."},
+    "encoding": {"metavar": "NAME", "help": "The text's encoding, such as cp1252 or shift_jis."},
+    "raw": {"is_flag": True, "help": "Repair nothing: take the values as the file has them."},
 }
 
 

@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import IntFlag
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from volcore.arrays import Dates, Floats
 from volcore.errors import InputError
 
 _PERIODS: dict[float, str] = {52: "week", 26: "fortnight", 12: "month", 4: "quarter", 1: "year"}
+
+
+class Mark(IntFlag):
+    """What the repair stage says about a row."""
+
+    DOUBTED = 1  # its return stays, but the file cannot settle it
+    HINDSIGHT = 2  # as an origin, it lies between a repaired row and the evidence against that
+    HALTED = 4  # the price is frozen
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,8 @@ class History:
     - `volume`;
     - `realised_variance`: one period's, not annualised;
     - any outside input, under its own name.
+
+    `marks` holds each row's `Mark` flags. Left out, it is all zeros and takes no memory.
     """
 
     name: str
@@ -33,6 +45,11 @@ class History:
     kind: Literal["returns", "volatility"] = "returns"
     periods_per_year: float = 252.0
     fields: Mapping[str, Floats] = field(default_factory=dict)
+    marks: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+
+    def __post_init__(self) -> None:
+        if len(self.marks) != len(self.dates) and not self.marks.any():
+            object.__setattr__(self, "marks", np.broadcast_to(np.uint8(0), len(self.dates)))
 
     @property
     def returns(self) -> Floats:
@@ -50,7 +67,8 @@ class History:
 
     def __getitem__(self, rows: slice) -> History:
         fields = {name: column[rows] for name, column in self.fields.items()}
-        return replace(self, dates=self.dates[rows], values=self.values[rows], fields=fields)
+        dates, values, marks = self.dates[rows], self.values[rows], self.marks[rows]
+        return replace(self, dates=dates, values=values, fields=fields, marks=marks)
 
     def rows_through(self, date: np.datetime64) -> int:
         """How many rows are dated `date` or earlier."""

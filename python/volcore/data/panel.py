@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from volcore.arrays import Dates, Floats
 from volcore.data.history import History
 from volcore.data.reading import Reading
 
@@ -18,13 +20,21 @@ MAIN_FIELD = {"prices": "close", "returns": "returns", "volatility": "volatility
 BAR_PRICES = ("open", "high", "low")
 
 
+class Annotations(NamedTuple):
+    """The few rows of one series that carry a `Mark`, or whose return spans several periods."""
+
+    dates: Dates
+    marks: NDArray[np.uint8]
+    periods: Floats
+
+
 @dataclass(frozen=True)
 class Panel:
     """Frames of date × series with one sorted index, NaN where a series has no row.
 
     The main field is `close` (adjusted), `returns` (log) or `volatility` (annualised decimal), as
     `kind` says. Beside it may stand `open`, `high` and `low` (on the close's scale), `volume` and
-    `realised_variance`. `panel["close"]` gives a field.
+    `realised_variance`. Beside returns, a bar is over its own close. `panel[name]` gives a field.
     """
 
     fields: Mapping[str, pd.DataFrame]
@@ -34,6 +44,7 @@ class Panel:
     rejected: Mapping[str, str] = field(default_factory=dict)  # series left out, with the reasons
     own_periods: Mapping[str, float] = field(default_factory=dict)  # of series on other calendars
     reading: Reading = field(default_factory=Reading, repr=False)  # how the data was understood
+    annotations: Mapping[str, Annotations] = field(default_factory=dict, repr=False)  # by series
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.fields[name]
@@ -46,12 +57,20 @@ class Panel:
     def names(self) -> list[str]:
         return list(self.main.columns)
 
+    @property
+    def findings(self) -> pd.DataFrame:
+        """What was repaired, dropped or doubted: `series, date, kind, action, detail`."""
+        return self.reading.table()
+
     def periods_of(self, name: str) -> float:
         """A series' periods per year: a coin among shares trades on more days than they do."""
         return self.own_periods.get(name, self.periods_per_year)
 
     def histories(self) -> list[History]:
-        """Each series on its own days. A return spans a gap, and the first price only starts it."""
+        """Each series on its own days. The first price only starts the first return.
+
+        A return spans the days that are missing, and after a long gap it is scaled to one period.
+        """
         dates = self.main.index.to_numpy().astype("datetime64[D]")
         arrays = {name: frame.to_numpy(dtype=float) for name, frame in self.fields.items()}
         main = arrays.pop(MAIN_FIELD[self.kind])
@@ -62,19 +81,33 @@ class Panel:
             if self.kind == "prices":
                 rows, previous = rows[1:], values[:-1]
                 values = np.log(values[1:] / previous)
+            elif "high" in arrays:
+                previous = np.exp(-values)
             fields = {}
             for label, array in arrays.items():
                 own = array[rows, column]
                 if not np.isnan(own).all():
                     fields[label] = np.log(own / previous) if label in BAR_PRICES else own
-            histories.append(
-                History(
-                    name,
-                    dates[rows],
-                    values,
-                    "volatility" if self.kind == "volatility" else "returns",
-                    self.periods_of(name),
-                    fields,
-                )
-            )
+            kind: Literal["returns", "volatility"]
+            kind = "volatility" if self.kind == "volatility" else "returns"
+            history = History(name, dates[rows], values, kind, self.periods_of(name), fields)
+            if name in self.annotations:
+                history = _annotated(history, self.annotations[name])
+            histories.append(history)
         return histories
+
+
+def _annotated(history: History, annotations: Annotations) -> History:
+    """With its marks, and its long steps scaled. Their bars are of no one period, and so go."""
+    _, rows, own = np.intersect1d(
+        history.dates, annotations.dates, assume_unique=True, return_indices=True
+    )
+    marks, periods = np.zeros(len(history), np.uint8), np.ones(len(history))
+    marks[rows], periods[rows] = annotations.marks[own], annotations.periods[own]
+    bars = {
+        name: np.where(periods > 1, np.nan, history.fields[name])
+        for name in BAR_PRICES
+        if name in history.fields
+    }
+    values = history.values / np.sqrt(periods)
+    return replace(history, values=values, fields={**history.fields, **bars}, marks=marks)

@@ -40,7 +40,7 @@ class VolatilityResult(Result):
 
     def summary(self) -> str:
         """It names only the topics, as the details have just gone by as warnings."""
-        topics = "; ".join(self.panel.reading.doubts).lower()
+        topics = "; ".join(self.panel.reading.concerns()).lower()
         return render_text(self._document(f"To check: {topics}. Details are in --json and --out."))
 
     def _document(self, doubts: str) -> Document:
@@ -59,7 +59,7 @@ class VolatilityResult(Result):
         if reading.dropped:
             reasons = [f"{rows:,} {reason}" for reason, rows in reading.dropped.items()]
             body.append(f"Rows dropped: {'; '.join(reasons)}.")
-        if reading.doubts:
+        if reading.concerns():
             body.append(doubts)
         title = f"Annualised volatility, {self._method()}"
         return Document(title, body, self.verdict, [volatility_chart(title, self.volatility)])

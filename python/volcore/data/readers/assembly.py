@@ -6,15 +6,20 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from volcore.arrays import Flags
+from volcore.data import repairs
 from volcore.data.panel import BAR_PRICES, MAIN_FIELD, Kind, Panel
-from volcore.data.readers import cadence, checks, limits, meaning
-from volcore.data.readers.records import Batch, Record, by_series
+from volcore.data.readers import cadence, limits, meaning
+from volcore.data.readers.records import RELATIVE_BAR, Batch, Record, by_series
 from volcore.data.readers.roles import MISSING_RETURNS, PRICE_ROLES
 from volcore.data.readers.settings import Settings
 from volcore.data.readers.tables import plain
-from volcore.data.reading import Origin, Reading, listed
+from volcore.data.reading import Action, Finding, Origin, Reading, listed
+from volcore.data.repairs import Draft, ranges, sessions
 from volcore.errors import InputError
+from volcore.wording import span
 
+_ABSURD = 1e50
 _FIELD_ORDER = ("open", "high", "low", "value", "volume", "realised_variance")
 
 
@@ -37,45 +42,54 @@ class _Assembly:
         self.span = settings.span
         self.periods: dict[str, float] = {}
         self.intraday: set[str] = set()
-        self.records: dict[str, Record] = {}
+        records: dict[str, Record] = {}
         empty = []
         for name, record in by_series(batches, settings.series):
             if len(usable := self._usable_rows(name, record)):
-                self.records[name] = usable
+                records[name] = usable
             else:
                 empty.append(name)
         within = " between --start and --end" if settings.start or settings.end else ""
-        if not self.records:
+        if not records:
             raise InputError(f"There are no values{within}.")
         if empty:
             log.note(f"No values{within}: {listed(empty, shown=8)}.")
+        for name in empty:
+            log.add(Finding("left out", "noted", f"it has no values{within}", name))
         first_spelling: dict[str, str] = {}
-        for name in self.records:
+        for name in records:
             if (first := first_spelling.setdefault(plain(name) or name, name)) != name:
-                log.doubt("Names that look alike are separate series", f"{first} and {name}")
-        self.kind = self._common_kind()
+                detail = f"{first} and {name} are separate series"
+                log.add(Finding("similar names", "doubted", detail, name))
+        self.kind = self._common_kind(records)
+        self.drafts = {name: Draft(name, own, self.kind, log) for name, own in records.items()}
 
     def panel(self, source: str) -> Panel:
-        self._for_each(self._on_calendar)
-        usual = Counter(self.periods[name] for name in self.records).most_common(1)[0][0]
+        self._for_each(self._put_in_days)
+        if not self.settings.raw and len(self.drafts) > 1:
+            sessions.drop_standstills(list(self.drafts.values()))
+        self._for_each(self._settle_calendar)
+        usual = Counter(self.periods[name] for name in self.drafts).most_common(1)[0][0]
         if self.kind != "prices":
             self._convert_units(usual)
-        self._for_each(self._checked)
-        if self.rejected:
-            self.log.doubts["Left out"] = [
-                f"{name} ({reason.removesuffix('.')})" for name, reason in self.rejected.items()
-            ]
-        own = {name: self.periods[name] for name in self.records if self.periods[name] != usual}
-        return Panel(self._frames(), self.kind, usual, source, self.rejected, own, self.log)
+        self._for_each(self._settle_values)
+        for name, reason in self.rejected.items():
+            self.log.add(Finding("left out", "dropped", reason.removesuffix("."), name))
+        own = {name: self.periods[name] for name in self.drafts if self.periods[name] != usual}
+        annotations = {
+            name: found for name, draft in self.drafts.items() if (found := draft.annotations())
+        }
+        frames = self._frames()
+        return Panel(frames, self.kind, usual, source, self.rejected, own, self.log, annotations)
 
-    def _for_each(self, step: Callable[[str, Record], Record]) -> None:
-        for name, record in list(self.records.items()):
+    def _for_each(self, step: Callable[[Draft], None]) -> None:
+        for name, draft in list(self.drafts.items()):
             try:
-                self.records[name] = step(name, record)
+                step(draft)
             except InputError as error:
                 self.rejected[name] = str(error)
-                del self.records[name]
-        if not self.records:
+                del self.drafts[name]
+        if not self.drafts:
             name, reason = next(iter(self.rejected.items()))
             others = " No other series is usable either." if len(self.rejected) > 1 else ""
             raise InputError(f"{name}: {reason}{others}")
@@ -86,19 +100,18 @@ class _Assembly:
         known = np.isfinite(record.values)
         if known.all():
             return record
-        if len(infinite := np.flatnonzero(np.isinf(record.values))):
-            self.log.doubt(
-                "Infinite values were left out", f"{name} on {record.place(infinite[0])}"
-            )
-        if len(
-            rows := np.flatnonzero(known)
-        ):  # blanks before the first or after the last are no loss
-            self.log.drop("without a value", rows[-1] - rows[0] + 1 - len(rows))
+        for row in np.flatnonzero(np.isinf(record.values))[:1]:
+            detail = f"row {record.rows[row]} was left out"
+            self.log.add(Finding("infinite value", "dropped", detail, name, record.times[row]))
+        rows = np.flatnonzero(known)  # blanks before the first or after the last are no loss
+        if len(rows) and (blanks := rows[-1] - rows[0] + 1 - len(rows)):
+            self.log.add(Finding("without a value", "noted", span(blanks, "row"), name), blanks)
         return record[known]
 
-    def _common_kind(self) -> Kind:
-        kinds = {name: meaning.kind_of(name, r, self.settings) for name, r in self.records.items()}
-        signed = sum((record.values < 0).mean() > 0.2 for record in self.records.values())
+    def _common_kind(self, records: dict[str, Record]) -> Kind:
+        """The kind of the panel. Series of another kind leave `records`."""
+        kinds = {name: meaning.kind_of(name, r, self.settings) for name, r in records.items()}
+        signed = sum(map(meaning.changes_sign_often, records.values()))
         if not self.settings.kind and "prices" in kinds.values() and 2 * signed >= len(kinds):
             raise InputError(
                 "Many values are negative, so they are not prices. If they are returns, pass "
@@ -108,92 +121,140 @@ class _Assembly:
             "prices" if "prices" in kinds.values() else Counter(kinds.values()).most_common(1)[0][0]
         )
         for name in [name for name in kinds if kinds[name] != kind]:
-            del self.records[name]
+            del records[name]
             self.rejected[name] = (
                 f"It looks like {kinds[name]}, and the others like {kind}. "
                 "Choose with --series, or pass --kind."
             )
-        by_name = [n for n, r in self.records.items() if r.heading.role in PRICE_ROLES]
+        by_name = [n for n, r in records.items() if r.heading.role in PRICE_ROLES]
         if kind == "volatility" and by_name and not self.settings.kind:
-            case = f"{listed(by_name)}, going by the name (--kind prices overrides it)"
-            self.log.doubt("Read as volatility, not as prices", case)
+            detail = f"{listed(by_name)}, going by the name (--kind prices overrides it)"
+            self.log.add(Finding("read as volatility", "doubted", detail))
         return kind
 
-    def _on_calendar(self, name: str, record: Record) -> Record:
-        are_returns = self.kind == "returns"
-        if are_returns or record.heading.role == "realised_variance":
-            coded = np.isin(record.values, MISSING_RETURNS) if are_returns else record.values == 0
-            self.log.drop("with a code for a missing value", coded.sum())
-            record = record.where(~coded)
-        record, is_intraday = cadence.in_order(record, self.log)
-        if not are_returns:
-            checks.require_positive(record)
-        if self.kind == "prices":
-            record = checks.with_possible_bars(name, record, self.log)
-        else:
-            record = record.without(*BAR_PRICES)
-        if is_intraday and are_returns:
-            raise InputError("Intraday returns cannot be made daily. Give the prices.")
-        if not is_intraday:
-            record = cadence.without_filled_weekends(name, record, are_returns, self.log)
-        daily = cadence.daily_bars(record, self.kind == "prices") if is_intraday else record
-        if len(daily) < 2:
-            raise InputError("It has fewer than two days of values.")
+    def _put_in_days(self, draft: Draft) -> None:
+        """One valid row for each trading day, oldest first."""
+        if self.kind != "prices":
+            draft.update(draft.record.without(*BAR_PRICES))
+        self._drop_placeholders(draft)
+        record, is_intraday = cadence.in_order(
+            draft.name, draft.record, self.log, self.settings.raw
+        )
+        draft.update(record)
         if is_intraday:
-            self.intraday.add(name)
+            if self.kind == "returns":
+                raise InputError("Intraday returns cannot be made daily. Give the prices.")
+            self.intraday.add(draft.name)
             self.log.note("Intraday bars were made into days, by the dates as written.")
-            daily = cadence.without_filled_weekends(name, daily, are_returns, self.log)
-        self.periods[name] = self.settings.periods_per_year or cadence.periods_per_year(daily.times)
-        self.log.origins[name] = Origin(record.heading.column, len(record), record.values[-1])
-        return daily
+            self._record_origin(draft)
+            ranges.blank_impossible_bars(draft)
+            draft.update(cadence.daily_bars(draft.record, self.kind == "prices"))
+        if not self.settings.raw:
+            repairs.apply(repairs.SESSION_RULES, draft)
+
+    def _drop_placeholders(self, draft: Draft) -> None:
+        """Codes for a missing value, and prices of zero or less."""
+        values, role = draft.record.values, draft.record.heading.role
+        if self.kind == "returns" or role == "realised_variance":
+            coded = np.isin(values, MISSING_RETURNS) if self.kind == "returns" else values == 0
+            self._leave_out(draft, coded, "missing code", "noted", "held a code for no value")
+        if self.kind == "returns" or not len(draft):
+            return
+        if draft.record.values.min() >= 1 / _ABSURD and draft.record.values.max() <= _ABSURD:
+            return
+        values = draft.record.values
+        if not self.settings.raw and (values > 0).any():
+            self._leave_out(draft, values <= 0, "not positive", "dropped", "held zero or less")
+        record = draft.record
+        for row in np.flatnonzero((record.values < 1 / _ABSURD) | (record.values > _ABSURD)):
+            raise InputError(
+                f"{record.heading.column} is {record.values[row]:g} on {record.place(row)}, but "
+                f"must be {'positive' if record.values[row] <= 0 else 'of a credible size'}. "
+                "Correct it, or leave it out with --start or --end."
+            )
+
+    def _leave_out(self, draft: Draft, rows: Flags, kind: str, action: Action, why: str) -> None:
+        if count := int(rows.sum()):
+            draft.report(kind, action, rows.argmax(), f"{span(count, 'row')} {why}", count)
+            draft.update(draft.record[~rows])
+
+    def _settle_calendar(self, draft: Draft) -> None:
+        if len(draft) < 2:
+            raise InputError("It has fewer than two days of values.")
+        given = self.settings.periods_per_year
+        self.periods[draft.name] = given or cadence.periods_per_year(draft.record.times)
+        if draft.name not in self.intraday:
+            self._record_origin(draft)
+
+    def _record_origin(self, draft: Draft) -> None:
+        record = draft.record
+        self.log.origins[draft.name] = Origin(record.heading.column, len(record), record.values[-1])
 
     def _convert_units(self, periods: float) -> None:
         by_source: dict[str, list[Record]] = {}
-        for record in self.records.values():
-            by_source.setdefault(record.heading.source, []).append(record)
+        for draft in self.drafts.values():
+            by_source.setdefault(draft.record.heading.source, []).append(draft.record)
         percent = {
             source: meaning.is_in_percent(self.kind, records, periods, self.settings, self.log)
             for source, records in by_source.items()
         }
 
-        def convert(name: str, record: Record) -> Record:
+        def convert(draft: Draft) -> None:
+            name, record = draft.name, draft.record
             is_percent = percent[record.heading.source]
             if self.kind == "returns":
-                return meaning.as_log_returns(record, is_percent, self.settings, self.log)
-            return meaning.as_volatility(record, is_percent, self.periods[name], self.log)
+                record = meaning.as_log_returns(record, is_percent, self.settings, self.log)
+            else:
+                periods = self.periods[name]
+                record = meaning.as_volatility(name, record, is_percent, periods, self.log)
+            draft.update(record)
 
         self._for_each(convert)
 
-    def _checked(self, name: str, record: Record) -> Record:
-        if self.kind == "prices":
-            checks.find_splits(name, record, self.log)
-        checks.find_stale_run(name, record, self.kind == "returns", self.log)
-        checks.find_gap(name, record, self.log)
-        is_given = "realised_variance" in record.fields and name not in self.intraday
+    def _settle_values(self, draft: Draft) -> None:
+        repairs.apply(repairs.RAW_RULES if self.settings.raw else repairs.VALUE_RULES, draft)
+        if draft.has(RELATIVE_BAR["high"]):
+            self._attach_relative_bars(draft)
+        is_given = draft.has("realised_variance") and draft.name not in self.intraday
         if is_given and self.kind != "volatility":
-            return meaning.with_daily_variance(
-                name, record, self.kind, self.periods[name], self.log
+            periods = self.periods[draft.name]
+            draft.update(
+                meaning.with_daily_variance(draft.name, draft.record, self.kind, periods, self.log)
             )
-        return record
+
+    def _attach_relative_bars(self, draft: Draft) -> None:
+        """Check them as the bars of the prices that the returns imply."""
+        record = draft.record
+        close = np.exp(np.cumsum(record.values)) if self.kind == "returns" else record.values
+        names = [name for name in BAR_PRICES if draft.has(RELATIVE_BAR[name])]
+        bar = {name: draft.field(RELATIVE_BAR[name]) * close for name in names}
+        prices = Draft(draft.name, record.with_fields(value=close, **bar), "prices", self.log)
+        ranges.blank_impossible_bars(prices)
+        if not self.settings.raw:
+            ranges.blank_wild_ranges(prices)
+        unit = close if self.kind == "returns" else 1
+        draft.update(record.with_fields(**{name: prices.field(name) / unit for name in names}))
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         """Each field as date × series, with every series contiguous in memory."""
-        days = [cadence.day_numbers(record.times) for record in self.records.values()]
+        records = [draft.record for draft in self.drafts.values()]
+        days = [cadence.day_numbers(record.times) for record in records]
         first, last = min(own[0] for own in days), max(own[-1] for own in days)
         is_used = np.zeros(last - first + 1, bool)
         for own in days:
             is_used[own - first] = True
         calendar = ((first + np.flatnonzero(is_used)) * cadence.DAY).astype("datetime64[s]")
         limits.PANEL_CELLS.check(len(calendar) * len(days))
+        limits.check_density(len(calendar) * len(days), sum(map(len, days)))
         row_of = np.cumsum(is_used) - 1
         rows = [slice(None) if len(own) == len(calendar) else row_of[own - first] for own in days]
         index, names = (
             pd.DatetimeIndex(calendar, name="date"),
-            pd.Index(self.records, name="series"),
+            pd.Index(self.drafts, name="series"),
         )
         frames = {}
         for field in _FIELD_ORDER:
-            columns = [record.fields.get(field) for record in self.records.values()]
+            columns = [record.fields.get(field) for record in records]
             if any(own is not None and not np.isnan(own).all() for own in columns):
                 grid = np.full((len(names), len(index)), np.nan)
                 for at, column in enumerate(columns):

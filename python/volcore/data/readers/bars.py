@@ -1,4 +1,4 @@
-"""Open, high, low and close: finding them, and the rules that bind them."""
+"""Open, high, low and close: finding them in whatever a caller passes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,28 +12,10 @@ from volcore.data.panel import BAR_PRICES, Panel
 from volcore.data.readers.roles import ALIASES
 from volcore.data.readers.tables import match_columns
 from volcore.data.reading import warn
+from volcore.data.repairs.ranges import copied_bars, impossible_bars, wild_ranges
 from volcore.errors import InputError
 
-_ROUNDING = 1e-6
-
-
-def impossible_bars(prices: Mapping[str, Floats]) -> tuple[Flags, str]:
-    """Which bars break a rule by more than rounding, and how the first does. Any may be absent."""
-    open_, high, low, close = (prices.get(name, np.nan) for name in (*BAR_PRICES, "close"))
-    top, bottom = high * (1 + _ROUNDING), low * (1 - _ROUNDING)
-    faults = {
-        "a price of zero or less": (open_ <= 0) | (high <= 0) | (low <= 0),
-        "an infinite price": np.isinf(open_) | np.isinf(high),
-        "a high below the low": top < bottom,
-        "a close above the high": close > top,
-        "a close below the low": close < bottom,
-        "an open outside the range": (open_ > top) | (open_ < bottom),
-    }
-    broken: dict[str, Any] = {fault: where for fault, where in faults.items() if np.any(where)}
-    if not broken:
-        return np.zeros(next(iter(prices.values())).shape, bool), ""
-    bad = np.any(list(broken.values()), axis=0)
-    return bad, next(fault for fault, where in broken.items() if np.ravel(where)[bad.argmax()])
+_BAR_FIELDS = (*BAR_PRICES, "close", "volume")
 
 
 def bar_prices(bars: Any, needed: Sequence[str]) -> tuple[Any, dict[str, Floats]]:
@@ -48,16 +30,32 @@ def bar_prices(bars: Any, needed: Sequence[str]) -> tuple[Any, dict[str, Floats]
     if len({array.shape for array in prices.values()}) > 1:
         raise InputError("The open, high, low and close differ in shape.")
     adjusted = prices.pop("adjusted", None)
-    bad, fault = impossible_bars(prices)
-    if fault:
+    if faults := impossible_bars(prices) | _unsound_bars(prices):
+        bad = np.any(list(faults.values()), axis=0)
+        fault = next(fault for fault, where in faults.items() if where.flat[bad.argmax()])
         row = int(bad.any(axis=1).argmax())
         place = labels.index[row] if isinstance(labels, pd.Series | pd.DataFrame) else f"row {row}"
         warn(f"Impossible bars give NaN: {bad.sum():,}, first {fault} at {place}.")
         prices = {name: np.where(bad, np.nan, array) for name, array in prices.items()}
+    prices.pop("volume", None)
     if adjusted is not None and "close" in prices:
         factor = adjusted / prices["close"]
         prices = {name: array * factor for name, array in prices.items()}
     return labels.rename(None) if isinstance(labels, pd.Series) else labels, prices
+
+
+def _unsound_bars(prices: Mapping[str, Floats]) -> dict[str, Flags]:
+    """Where bars are possible but not credible, by the rules of the repair stage."""
+    unknown = np.broadcast_to(np.nan, prices["low"].shape)
+    open_, high, low, close, volume = (prices.get(name, unknown).T for name in _BAR_FIELDS)
+    is_wild, is_copied = np.zeros(low.shape, bool), np.zeros(low.shape, bool)
+    with np.errstate(all="ignore"):
+        for at in range(len(low)):
+            is_wild[at, wild_ranges(high[at], low[at], close[at], volume[at])] = True
+            for run in copied_bars(open_[at], high[at], low[at], close[at]):
+                is_copied[at, run.start : run.stop] = True
+    faults = {"a high or low far beyond the closes": is_wild, "a copied close": is_copied}
+    return {fault: where.T for fault, where in faults.items() if where.any()}
 
 
 def _fields(bars: Any) -> dict[str, Any]:
@@ -79,7 +77,7 @@ def _fields(bars: Any) -> dict[str, Any]:
     if not isinstance(bars, Mapping):
         raise InputError("Expected a DataFrame or a dict with open, high, low and close.")
     found = _roles(list(bars))
-    wanted = (*BAR_PRICES, "close", "adjusted")
+    wanted = (*_BAR_FIELDS, "adjusted")
     return {role: in_time_order(bars[found[role]]) for role in wanted if role in found}
 
 

@@ -6,32 +6,40 @@ import numpy as np
 
 from volcore.arrays import Dates, Integers
 from volcore.data.readers.records import Record
-from volcore.data.reading import Reading
+from volcore.data.reading import Finding, Reading
 from volcore.errors import InputError
+from volcore.wording import span
 
 DAY = 86_400  # seconds
 _LONGEST_DAILY_STEP = 4
 _PERIODS_BY_WEEKDAYS = {6: 312.0, 7: 365.0}
 _PERIODS_BY_STEP = {(5, 9): 52.0, (12, 16): 26.0, (26, 35): 12.0, (85, 96): 4.0, (358, 372): 1.0}
 _CLOCK_CHANGE_SHARE = 0.01  # of intraday bars may repeat a local time
+_RIVAL_SHARE = 0.1  # of daily rows may have a live twin; more means several series
+_DAILY_STEPS = 40  # so many steps of one day make a series daily, whatever else it has
 
 
 def day_numbers(times: Dates) -> Integers:
     return times.view(np.int64) // DAY
 
 
-def in_order(record: Record, log: Reading) -> tuple[Record, bool]:
+def in_order(name: str, record: Record, log: Reading, raw: bool) -> tuple[Record, bool]:
     """The rows oldest first with no repeats, and whether they are intraday bars."""
     if (np.diff(day_numbers(record.times)) > 0).all():
         return record, False
     if record.times[0] > record.times[-1]:
         record = record[::-1]
+        log.add(Finding("reversed", "noted", "the newest row came first", name))
     record = record[np.argsort(record.times, kind="stable")]
     same_time = record.times[1:] == record.times[:-1]
     same_day = np.diff(day_numbers(record.times)) == 0
     is_intraday = 3 * (same_day & ~same_time).sum() > (~same_time).sum() + 1
     repeats = same_time if is_intraday else same_day
     conflicts = repeats & (record.values[1:] != record.values[:-1])
+    if not (raw or is_intraday) and len(live := _live_rows(record, np.flatnonzero(conflicts))):
+        detail = f"{span(len(live), 'row')} held a quote from during a day that has its own row"
+        log.add(Finding("live row", "dropped", detail, name, record.times[live[0]]), len(live))
+        return in_order(name, record[np.delete(np.arange(len(record)), live)], log, raw)
     if conflicts.sum() > is_intraday * _CLOCK_CHANGE_SHARE * len(record):
         at = conflicts.argmax()
         hint = " Several series need a column named Ticker." if conflicts.mean() > 0.3 else ""
@@ -40,8 +48,30 @@ def in_order(record: Record, log: Reading) -> tuple[Record, bool]:
             f"{record.values[at]:g} in row {record.rows[at]} "
             f"and {record.values[at + 1]:g} in row {record.rows[at + 1]}.{hint}"
         )
-    log.drop("repeated", (repeats & ~conflicts).sum())
+    if len(copies := np.flatnonzero(repeats & ~conflicts)):
+        detail = f"{span(len(copies), 'row')} came twice"
+        log.add(Finding("repeated", "noted", detail, name, record.times[copies[0]]), len(copies))
     return record.where(np.append(True, ~repeats | conflicts)), is_intraday
+
+
+def _live_rows(record: Record, rivals: Integers) -> Integers:
+    """Of each row in `rivals` and the next, the one that was taken before the day was over.
+
+    It has the same open on less volume, or it alone departs from the series' usual time of day.
+    """
+    if not 0 < len(rivals) <= max(_RIVAL_SHARE * len(record), 1):
+        return rivals[:0]
+    clock = record.times.view(np.int64) % DAY
+    is_odd = clock != np.sort(clock)[len(clock) // 2]
+    first_is_live = is_odd[rivals] & ~is_odd[rivals + 1]
+    second_is_live = is_odd[rivals + 1] & ~is_odd[rivals]
+    if {"open", "volume"} <= record.fields.keys():
+        open_, volume = record.fields["open"], record.fields["volume"]
+        is_one_session = np.isclose(open_[rivals], open_[rivals + 1], rtol=1e-4, atol=0)
+        growth = np.where(is_one_session, np.nan_to_num(volume[rivals + 1] - volume[rivals]), 0)
+        first_is_live = np.where(growth == 0, first_is_live, growth > 0)
+        second_is_live = np.where(growth == 0, second_is_live, growth < 0)
+    return np.union1d(rivals[first_is_live], rivals[second_is_live] + 1)
 
 
 def daily_bars(record: Record, are_prices: bool) -> Record:
@@ -72,24 +102,11 @@ def daily_bars(record: Record, are_prices: bool) -> Record:
     return replace(daily, fields=fields)
 
 
-def without_filled_weekends(name: str, record: Record, are_returns: bool, log: Reading) -> Record:
-    """Saturdays and Sundays that only repeat Friday would dilute the volatility."""
-    weekend = _weekdays(day_numbers(record.times)) >= 5
-    if weekend.sum() < 2:
-        return record
-    idle = record.values == 0 if are_returns else np.diff(record.values, prepend=np.nan) == 0
-    if weekend.all() or idle[weekend].mean() < 0.9 or idle[~weekend].mean() > 0.8:
-        return record
-    log.drop("filled in on weekends", (weekend & idle).sum())
-    log.doubt("Filled weekends were dropped", name)
-    return record[~(weekend & idle)]
-
-
 def periods_per_year(times: Dates) -> float:
     days = day_numbers(times)
     step = typical_step(days)
     if step <= _LONGEST_DAILY_STEP:
-        by_weekday = np.bincount(_weekdays(days))
+        by_weekday = np.bincount(weekdays(days))
         return _PERIODS_BY_WEEKDAYS.get(int((by_weekday > 0.07 * len(days)).sum()), 252.0)
     for (least, most), periods in _PERIODS_BY_STEP.items():
         if least <= step <= most:
@@ -98,12 +115,12 @@ def periods_per_year(times: Dates) -> float:
 
 
 def typical_step(days: Integers) -> int:
-    """The median number of days from one row to the next."""
+    """The median number of days from one row to the next, or 1 if a stretch is daily."""
     steps = np.diff(days)
-    if 2 * np.count_nonzero(steps == 1) >= len(steps):
+    if np.count_nonzero(steps == 1) >= min(len(steps) / 2, _DAILY_STEPS):
         return 1
     return int(np.sort(steps)[(len(steps) - 1) // 2])
 
 
-def _weekdays(days: Integers) -> Integers:
+def weekdays(days: Integers) -> Integers:
     return (days + 3) % 7  # Monday is 0

@@ -8,13 +8,14 @@ import pandas as pd
 from volcore.arrays import Dates, Flags
 from volcore.data.panel import BAR_PRICES
 from volcore.data.readers.layout import Group, Layout, find_layout
-from volcore.data.readers.records import Batch, Heading, Record
+from volcore.data.readers.records import RELATIVE_BAR, Batch, Heading, Record
 from volcore.data.readers.roles import ADJUSTMENT, CRSP_PRICES, ORDINARY_SEGMENTS
 from volcore.data.readers.settings import Settings
 from volcore.data.readers.tables import Columns, RawTable, plain
 from volcore.data.readers.tables.dates import parse_clock
-from volcore.data.reading import Reading, listed
+from volcore.data.reading import Action, Finding, Reading, listed
 from volcore.errors import InputError
+from volcore.wording import span
 
 
 def read_batches(
@@ -28,7 +29,7 @@ def read_batches(
     for note in columns.notes if not log.notes else ():  # one file's examples are enough
         log.note(note)
     for warning in table.warnings:
-        log.doubt("Check the file", f"{source}: {warning}".removesuffix("."))
+        log.add(Finding("file", "doubted", f"{source}: {warning}".removesuffix(".")))
     unused = set(range(len(layout.header))) - set(columns.values)
     if names := list(
         dict.fromkeys(layout.header[at] for at in sorted(unused) if layout.header[at])
@@ -36,10 +37,8 @@ def read_batches(
         log.note(f"Columns not used: {listed(names, shown=8)}.")
     is_raw = not settings.column and all(group.role == "close" for group in layout.groups)
     if is_raw and (adjusting := list(filter(ADJUSTMENT.search, names))):
-        log.doubt(
-            "The close may be unadjusted (--column chooses another)",
-            f"{source} also has {listed(adjusting)}",
-        )
+        detail = f"{source} also has {listed(adjusting)}; --column chooses another"
+        log.add(Finding("close may be unadjusted", "doubted", detail))
     if layout.is_wide and not settings.series:
         _refuse_unnamed_bars(layout, columns)
 
@@ -64,12 +63,22 @@ def _record(
         if at in columns.unreadable:
             where, text = columns.unreadable[at]
             case = f"{where.sum():,} in {layout.title(at)} of {source}, first {text[:40]!r}"
-            log.doubt("Cells that are not numbers were left out", f"{case} in row {rows[where][0]}")
+            log.add(Finding("not a number", "dropped", f"{case} in row {rows[where][0]}"))
     if plain(layout.header[value]) in CRSP_PRICES:
         fields["value"] = np.abs(fields["value"])
     if (raw := fields.pop("close", None)) is not None:
-        factor = fields["value"] / np.where(raw > 0, raw, np.nan)
-        fields |= {name: fields[name] * factor for name in BAR_PRICES if name in fields}
+        close = np.where(raw > 0, raw, np.nan)
+        bar = {name: fields.pop(name) for name in BAR_PRICES if name in fields}
+        if group.role == "total_return":
+            fields |= {RELATIVE_BAR[name]: prices / close for name, prices in bar.items()}
+        else:
+            factor = fields["value"] / close
+            fields |= {name: prices * factor for name, prices in bar.items()}
+    if "dividend" in fields or "gain" in fields:
+        fields["traded_close"] = fields["value"]  # which a payout is set against, whatever follows
+    if "contract" in layout.labels and group.role == "close":
+        contracts = columns[layout.labels["contract"]]
+        fields["contract"] = np.where(contracts == "", np.nan, contracts.codes)
     times = columns[group.date]
     if "time" in layout.labels:
         clock = columns[layout.labels["time"]]
@@ -92,16 +101,19 @@ def _data_rows(
         restarts = np.flatnonzero((times[first + 1 :] == times[first]) & ~keep[first:-1])
         if len(restarts) and layout.is_wide:
             last = first + restarts[0]
-            log.doubt("A second table was left out", f"{source} from row {rows[last + 1]}")
+            log.add(Finding("second table", "dropped", f"{source} from row {rows[last + 1]}"))
             keep[last:] = False
         values = [columns[group.fields["value"]] for group in layout.groups if group.date == date]
         undated = np.isnat(times) & ~np.isnan(values).all(axis=0)
-        log.drop("without a date", undated.sum())
-        if len(inside := np.flatnonzero(undated[:last])):
-            log.doubt("Rows without a date were left out", f"{source}, first row {rows[inside[0]]}")
+        if count := undated.sum():
+            detail = f"{span(count, 'row')} of {source}, first row {rows[undated][0]}"
+            action: Action = "dropped" if undated[:last].any() else "noted"  # a footer is no loss
+            log.add(Finding("without a date", action, detail), count)
     if "segment" in layout.labels and "EQ" in (segments := columns[layout.labels["segment"]]):
         ordinary = segments.isin(ORDINARY_SEGMENTS)
-        log.drop("outside the ordinary share series", (keep & ~ordinary).sum())
+        if count := (keep & ~ordinary).sum():
+            detail = f"{span(count, 'row')} of {source}, such as block deals"
+            log.add(Finding("outside the ordinary share series", "noted", detail), count)
         keep &= ordinary
     return keep
 
@@ -110,7 +122,8 @@ def _owners(layout: Layout, columns: Columns, times: Dates) -> tuple[list[str], 
     """The series' names, and each row's index among them."""
     labels = {role: columns[at] for role, at in layout.labels.items()}
     if "id" in labels:
-        return _latest_tickers(labels["id"], labels.get("ticker"), times), labels["id"].codes
+        ids = _joined(labels["id"], labels["issue"]) if "issue" in labels else labels["id"]
+        return _latest_tickers(ids, labels.get("ticker"), times), ids.codes
     key = labels.get("ticker", labels.get("name"))
     if key is None and "maybe_ticker" in labels and 3 * len(pd.unique(times)) < 2 * len(times):
         if len(layout.groups) > 1:
@@ -121,6 +134,14 @@ def _owners(layout: Layout, columns: Columns, times: Dates) -> tuple[list[str], 
     if key is None:
         return [""], np.zeros(len(times), np.int8)
     return list(key.categories), key.codes
+
+
+def _joined(companies: pd.Categorical, issues: pd.Categorical) -> pd.Categorical:
+    """One key for each of a company's classes of shares."""
+    count = len(issues.categories)
+    codes, pairs = pd.factorize(companies.codes.astype(np.int64) * count + issues.codes)
+    names = companies.categories[pairs // count] + "-" + issues.categories[pairs % count]
+    return pd.Categorical.from_codes(codes, names)
 
 
 def _latest_tickers(ids: pd.Categorical, tickers: pd.Categorical | None, times: Dates) -> list[str]:

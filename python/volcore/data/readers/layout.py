@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from volcore.data.panel import BAR_PRICES
+from volcore.data.readers.headers import spelt_out
 from volcore.data.readers.roles import (
+    ACTIONS,
     ALIASES,
     BLOOMBERG_SECURITY,
     CRSP_PRICES,
@@ -21,8 +23,14 @@ from volcore.data.readers.tables import RawTable, look_up, match_columns, plain
 from volcore.data.reading import listed
 from volcore.errors import InputError
 
-_LABEL_ROLES = ("time", "id", "ticker", "name", "segment")
-_CODES = {"id": re.compile(".*"), "ticker": re.compile(r"\d+\D?"), "time": re.compile(r"\d{1,6}")}
+_LABEL_ROLES = ("time", "id", "issue", "ticker", "name", "segment", "contract")
+_CODES = {  # the numbers that a label may be
+    "id": re.compile(".*"),
+    "issue": re.compile(".*"),
+    "ticker": re.compile(r"\d+\D?"),
+    "time": re.compile(r"\d{1,6}"),
+    "contract": re.compile(r"\d+"),
+}
 _TICKER = re.compile("[A-Z]{1,4}")
 _AFFIX_PADDING = " _.-(),'\"|:"
 
@@ -36,7 +44,9 @@ class Group:
     name: str  # empty where the header does not give it
     role: str  # of the value column; empty if its name is not known
     date: int
-    fields: Mapping[str, int]  # `value`, and any of `close` (raw), the bar and realised variance
+    fields: Mapping[
+        str, int
+    ]  # `value`, and any of `close` (raw), the bar, its extras and the actions
 
 
 @dataclass(frozen=True)
@@ -51,10 +61,12 @@ class Layout:
 
 
 def find_layout(table: RawTable, settings: Settings) -> Layout:
-    header = table.header(ALIASES)
+    written = table.header(ALIASES)
+    header = spelt_out(table, written)
     dates = _date_columns(table, header)
     labels = _label_columns(table, header, dates)
     numeric = _number_columns(table, header, {*dates, *labels.values()})
+    actions = _action_columns(numeric)
     if not settings.column:
         numeric = {at: n for at, n in numeric.items() if _may_be_series(table, at, n)} or numeric
     is_long = bool({"id", "ticker", "name"} & set(labels))
@@ -76,7 +88,9 @@ def find_layout(table: RawTable, settings: Settings) -> Layout:
     if groups and (is_long or settings.column or not _are_series([*numeric.values()], settings)):
         if "" in by_series and not (is_long or settings.kind or settings.column):
             _refuse_rival_values(groups[0], numeric)
-        return Layout(header, groups, labels, is_wide=False)
+        if "" in by_series and groups[0].role == "close" and not settings.column:
+            groups = [replace(groups[0], fields={**groups[0].fields, **actions})]
+        return Layout(written, groups, labels, is_wide=False)
 
     parts = match_columns(list(numeric.values()), ALIASES).keys() & {*BAR_PRICES, "volume"}
     is_bar = 2 * len(parts) >= len(numeric) > 2
@@ -84,7 +98,7 @@ def find_layout(table: RawTable, settings: Settings) -> Layout:
         raise _unclear([name or f"{at + 1}" for at, name in numeric.items()])
     is_alone = len(numeric) == 1 and plain(header[min(numeric)]) in GENERIC_NAMES
     groups = [group("" if is_alone else name, "", {"value": at}) for at, name in numeric.items()]
-    return Layout(header, groups, labels, is_wide=not is_long)
+    return Layout(written, groups, labels, is_wide=not is_long)
 
 
 def _number_columns(table: RawTable, header: list[str], taken: set[int]) -> Names:
@@ -100,11 +114,17 @@ def _number_columns(table: RawTable, header: list[str], taken: set[int]) -> Name
     return named or numeric  # beside named columns, an unnamed one counts the rows
 
 
+def _action_columns(numeric: Names) -> dict[str, int]:
+    positions = list(numeric)
+    found = match_columns(list(numeric.values()), ACTIONS)
+    return {role: positions[at] for role, at in found.items()}
+
+
 def _may_be_series(table: RawTable, at: int, name: str) -> bool:
     """Not if it counts the rows, or has a name such as `Year` or `Change %`."""
     cells = [cell.removesuffix(".0") for cell in table.sample[at]]
     counts = ([str(start + row) for row in range(max(len(cells), 5))] for start in (0, 1))
-    is_other = look_up(name, NOT_SERIES) and not _TICKER.fullmatch(name)
+    is_other = (look_up(name, NOT_SERIES) or look_up(name, ACTIONS)) and not _TICKER.fullmatch(name)
     return not is_other and cells not in counts
 
 
@@ -132,7 +152,7 @@ def _date_columns(table: RawTable, header: list[str]) -> list[int]:
             continue
         role, rank = look_up(name, ALIASES) or ("", 0)
         is_spelt = table.contents[at] == "date"
-        is_named = any(_role(row[at]) in ("date", "time") for row in table.above)
+        is_named = any(_role(row[at]) in ("date", "time") for row in [header, *table.above])
         if is_spelt or is_named or not (name or at):
             ranked.append((not is_spelt, rank if role == "date" else len(ALIASES), at))
     if not ranked:
@@ -167,8 +187,8 @@ def _label_columns(table: RawTable, header: list[str], dates: list[int]) -> dict
         others = [at for at in text if at not in labels.values() and not _role(header[at])]
         if "segment" in labels and "EQ" not in table.sample[labels["segment"]]:
             labels["ticker"] = labels.pop("segment")
-        elif others:
-            labels["maybe_ticker"] = others[0]
+        elif others or "contract" in labels:
+            labels["maybe_ticker"] = others[0] if others else labels["contract"]
     return labels
 
 
@@ -243,6 +263,8 @@ def _choose_fields(
     extras = ["volume", "realised_variance"]
     if role in ("close", "adjusted") or (not role and "close" not in found):
         extras += [*BAR_PRICES, "close"] if role == "adjusted" else BAR_PRICES
+    elif role == "total_return" and {"close", "high", "low"} <= found.keys():
+        extras += [*BAR_PRICES, "close"]
     fields = {field: found[field] for field in extras if found.get(field, value) != value}
     return role if role in KIND_OF_ROLE else "", {"value": value, **fields}
 

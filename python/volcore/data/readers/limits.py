@@ -26,3 +26,11 @@ SERIES = Limit(50_000, "series")
 TABLE_CELLS = Limit(1_000_000_000, "cells in the columns read")
 SHEET_CELLS = Limit(30_000_000, "cells in a sheet")
 PANEL_CELLS = Limit(100_000_000, "cells (dates × series); choose fewer with --series or --start")
+SPARSENESS = Limit(50, "cells (dates × series) per value; its series share too few dates")
+_ALWAYS_SMALL = 5_000_000  # cells
+
+
+def check_density(cells: int, values: int) -> None:
+    """A small file must not become a huge panel of blanks."""
+    if cells > _ALWAYS_SMALL:
+        SPARSENESS.check(cells // values)

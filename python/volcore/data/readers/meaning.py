@@ -9,9 +9,10 @@ import numpy as np
 
 from volcore.data.panel import Kind
 from volcore.data.readers.records import Record
-from volcore.data.readers.roles import KIND_OF_ROLE, PRICE_ROLES, VOLATILITY_INDEX
+from volcore.data.readers.roles import CRSP_RETURNS, KIND_OF_ROLE, PRICE_ROLES, VOLATILITY_INDEX
 from volcore.data.readers.settings import Settings
-from volcore.data.reading import Reading
+from volcore.data.readers.tables import plain
+from volcore.data.reading import Finding, Reading
 from volcore.errors import InputError
 
 _HIGHEST_INDEX_LEVEL = 250  # percent: a typical value above it is a price, whatever its name
@@ -27,6 +28,8 @@ class _Sizes:
 
 
 ANNUAL_VOLATILITY = _Sizes(decimal=1.6, percent=3.0)
+_RETURNS = _Sizes(decimal=0.7, percent=3.0)  # as an annual volatility
+_CALMEST_PERCENT = 0.05
 _DAILY_VARIANCE = _Sizes(decimal=0.004, percent=0.12)
 _VARIANCE_SLACK = 6  # realised variance misses the overnight move
 
@@ -42,6 +45,15 @@ def kind_of(name: str, record: Record, settings: Settings) -> Kind:
     return cast(Kind, KIND_OF_ROLE.get(role, "prices"))
 
 
+def changes_sign_often(record: Record) -> bool:
+    """Returns do. Prices that an adjustment has taken below zero stay there for long."""
+    negative = record.values < 0
+    count = np.count_nonzero(negative)
+    if count <= len(record) / 5:
+        return False
+    return bool(count == len(record) or np.count_nonzero(np.diff(negative)) > len(record) / 10)
+
+
 def is_in_percent(
     kind: Kind, records: Sequence[Record], periods: float, settings: Settings, log: Reading
 ) -> bool:
@@ -49,18 +61,39 @@ def is_in_percent(
     heading = records[0].heading
     if settings.units or heading.is_percent or "%" in heading.column:
         return settings.units != "decimal"
-    sizes = _DAILY_VARIANCE if heading.role == "realised_variance" else ANNUAL_VOLATILITY
-    if kind == "returns":  # the mean absolute return is 0.8 standard deviations
-        size = np.median([np.abs(r.values).mean() for r in records]) * math.sqrt(periods) / 0.8
+    if kind == "returns":
+        is_percent = _are_percent_returns(records, periods)
     else:
+        sizes = _DAILY_VARIANCE if heading.role == "realised_variance" else ANNUAL_VOLATILITY
         size = np.median([np.median(record.values) for record in records])
-    if sizes.decimal < size < sizes.percent:
+        is_percent = None if sizes.decimal < size < sizes.percent else bool(size >= sizes.percent)
+    if is_percent is None:
         raise InputError(
             f"The values in {heading.source} could be in percent or in decimals. "
             "Pass --units percent or --units decimal."
         )
     log.note("The units were judged from the size of the values; --units overrides that.")
-    return bool(size >= sizes.percent)
+    return is_percent
+
+
+def _are_percent_returns(records: Sequence[Record], periods: float) -> bool | None:
+    """None if they could be a wild asset's decimals or a calm one's percent."""
+    heading = records[0].heading
+    # The mean absolute return is 0.8 standard deviations.
+    size = np.median([np.abs(r.values).mean() for r in records]) * math.sqrt(periods) / 0.8
+    if size >= _RETURNS.percent:
+        return True
+    if size < _CALMEST_PERCENT or (
+        heading.role == "total_return" and plain(heading.column) in CRSP_RETURNS
+    ):
+        return False
+    # Read as decimals, a bill's interest is a steady gain that no asset has, and two decimals
+    # are too coarse for anyone to publish.
+    values = records[0].values
+    gain = np.median([record.values.mean() for record in records]) * periods
+    is_steady = gain > max(1, 3 * size * math.sqrt(periods / len(values)))
+    is_coarse = len(values) > 20 and np.allclose(values, values.round(2), rtol=0, atol=1e-9)
+    return None if size > _RETURNS.decimal or is_steady or is_coarse else False
 
 
 def as_log_returns(record: Record, is_percent: bool, settings: Settings, log: Reading) -> Record:
@@ -77,7 +110,9 @@ def as_log_returns(record: Record, is_percent: bool, settings: Settings, log: Re
     return record.with_fields(value=np.log1p(returns))
 
 
-def as_volatility(record: Record, is_percent: bool, periods: float, log: Reading) -> Record:
+def as_volatility(
+    name: str, record: Record, is_percent: bool, periods: float, log: Reading
+) -> Record:
     if record.heading.role == "realised_variance":
         log.note(
             f"The values are each period's realised variance, in squared {_units(is_percent)}."
@@ -92,8 +127,8 @@ def as_volatility(record: Record, is_percent: bool, periods: float, log: Reading
             f"A typical volatility of {typical:.0%} is not credible. Check --kind and --units."
         )
     if typical < _LOWEST_VOLATILITY:
-        case = f"{record.heading.column} is typically {typical:.2%}"
-        log.doubt("Volatility is taken as annualised, but looks daily", case)
+        detail = f"it is typically {typical:.2%}, and is taken as annualised, but looks daily"
+        log.add(Finding("low volatility", "doubted", detail, name))
     return replace(record, fields=fields)
 
 
@@ -118,9 +153,8 @@ def with_daily_variance(
     if abs(np.log(ratio / scales[units])) < math.log(_VARIANCE_SLACK):
         log.note(f"Realised variance is {units}, going by the squared returns.")
         return record.with_fields(realised_variance=variance / scales[units])
-    log.doubt(
-        "Realised variance was left out", f"that of {name} is {ratio:.3g} times its squared returns"
-    )
+    detail = f"it is {ratio:.3g} times the squared returns, and was left out"
+    log.add(Finding("realised variance", "dropped", detail, name))
     return record.with_fields(realised_variance=variance * np.nan)
 
 

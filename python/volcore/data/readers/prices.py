@@ -20,11 +20,12 @@ def read_prices(path: Paths, **settings: Unpack[ReadingKeywords]) -> Panel:
 
     The data settles what it can, and `panel.reading` says how. These keywords settle the rest:
     `series`, `column`, `kind` (prices, returns, log-returns or volatility), `units` (percent or
-    decimal), `date_format`, `decimal` (point or comma), `sheet`, `start`, `end` and
+    decimal), `date_format`, `decimal` (point or comma), `encoding`, `sheet`, `start`, `end` and
     `periods_per_year`.
 
-    What looks wrong gives a DataWarning. An unusable file or series goes to `panel.rejected`, and
-    is an InputError if nothing else is left.
+    Faults are repaired unless `raw` is true. `panel.findings` lists them, and one DataWarning
+    counts them. An unusable file or series goes to `panel.rejected`, and is an InputError if
+    nothing else is left.
     """
     panel = read_quietly(list_files(path), Settings(**settings))
     panel.reading.warn()
@@ -32,7 +33,7 @@ def read_prices(path: Paths, **settings: Unpack[ReadingKeywords]) -> Panel:
 
 
 def read_quietly(files: list[Path], settings: Settings) -> Panel:
-    log, rejected = Reading(), {}
+    log, rejected = Reading(files=[file.resolve() for file in files if file != STDIN]), {}
     batches: list[Batch] = []
     for file in files:
         try:

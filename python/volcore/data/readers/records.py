@@ -9,9 +9,13 @@ from typing import Any
 import numpy as np
 
 from volcore.arrays import Dates, Flags, Floats
+from volcore.data.panel import BAR_PRICES
 from volcore.data.readers import limits
 from volcore.data.reading import listed
 from volcore.errors import InputError
+
+# Beside returns there is no price, so a bar is held over its own close, under these names.
+RELATIVE_BAR = {name: f"relative_{name}" for name in BAR_PRICES}
 
 
 @dataclass(frozen=True)

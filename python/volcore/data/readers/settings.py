@@ -30,6 +30,8 @@ class ReadingKeywords(TypedDict, total=False):
     start: Any
     end: Any
     periods_per_year: float | None
+    encoding: str | None
+    raw: bool
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Settings:
     start: Any = None
     end: Any = None
     periods_per_year: float | None = None
+    encoding: str | None = None
+    raw: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -59,7 +63,7 @@ class Settings:
 
     @property
     def spelling(self) -> Spelling:
-        return Spelling(self.date_format, self.decimal)
+        return Spelling(self.date_format, self.decimal, self.encoding)
 
     @property
     def span(self) -> tuple[np.datetime64, np.datetime64]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
+import numpy as np
 import pandas as pd
 
 from volcore.data.panel import Panel
 from volcore.data.readers.assembly import assemble
 from volcore.data.readers.frames import frame_batches
 from volcore.data.readers.settings import ReadingKeywords, Settings
-from volcore.data.reading import Reading
+from volcore.data.reading import Finding, Reading
 from volcore.errors import InputError
 
 _NOTHING_CAME = (
@@ -28,10 +29,22 @@ def download_prices(tickers: str | Sequence[str], **settings: Unpack[ReadingKeyw
     rejected = {symbol: _NOTHING_CAME for symbol in symbols if symbol not in arrived}
     chosen = replace(chosen, series=chosen.series or [s for s in symbols if s in arrived])
     log = Reading()
+    if not (chosen.raw or chosen.end):
+        frame = _without_today(frame, log)
     batches = frame_batches(frame, symbols[0], chosen, log)
     panel = assemble(batches, "Yahoo Finance", chosen, log, rejected)
     log.warn()
     return panel
+
+
+def _without_today(frame: pd.DataFrame, log: Reading) -> pd.DataFrame:
+    """A download does not say whether a market has closed. All have by midnight in UTC."""
+    days = pd.DatetimeIndex(frame.index).tz_localize(None).to_numpy()
+    is_open = days >= np.datetime64("now", "D")
+    if is_open.any():
+        detail = "today's session may not be over; --end with its date keeps it"
+        log.add(Finding("unfinished bar", "dropped", detail, date=days[-1]), is_open.sum())
+    return frame[~is_open]
 
 
 def download_table(symbols: Sequence[str]) -> pd.DataFrame:

@@ -7,7 +7,9 @@ from functools import lru_cache
 
 Aliases = Mapping[str, tuple[str, int]]  # plain name → its role, and its rank within the role
 
-_DECORATION = re.compile(r"^\d+[a-z]?\. |\s*[(\[（].*[)\]）]\s*$|\s+(in )?(USD|EUR|GBP|CHF|JPY)$")
+_DECORATION = re.compile(
+    r"^\d+[a-z]?\. |\s*[(\[（].*[)\]）]\s*$|\s+(in )?(USDT?|EUR|GBP|CHF|JPY|BTC)$"
+)
 
 
 @lru_cache(maxsize=1 << 16)

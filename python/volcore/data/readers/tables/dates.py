@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from volcore.arrays import Dates
+from volcore.arrays import Dates, Floats
 from volcore.data.readers.tables.aliases import plain
 from volcore.errors import InputError
 
@@ -58,8 +58,11 @@ _DAY = re.compile(
 _YYYYMMDD = re.compile(r"(19\d\d|20\d\d)([01]\d)([0-3]\d)")
 _TOKEN_BREAK = re.compile(r"\d\D+\d|[^\W\d]")
 _COUNTED = re.compile(
-    r"((19|20)\d\d(0[1-9]|1[0-2])([0-3]\d(\d{4}|\d{6})?)?|[1-6]\d{4}([.,]\d+(e0)?)?|\d{9,19})(\.0)?"
+    r"((19|20)\d\d(0[1-9]|1[0-2])([0-3]\d(\d{4}|\d{6})?)?|[1-6]\d{4}([.,]\d+(e0)?)?|\d{9,19}"
+    r"|-\d{3,17}00|\d{3,6}00|\d\d[0-3]\d[0-3]\d|[0-3]\d[0-3]\d{3})(\.0)?"  # near 1970; yymmdd
 )
+_YYYYMM = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])")
+_EARLIEST_MIDNIGHT = 11 * 3600  # in UTC, of the next day in New Zealand
 _PACKED = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by number of digits
 
 Readings = tuple[date | None, date | None, date | None]  # day first, month first, year first
@@ -76,7 +79,7 @@ def is_date(cell: str, date_format: str | None = None) -> bool:
 
 
 def may_count_date(cell: str) -> bool:
-    """Whether the cell could be yyyymmdd, a spreadsheet's day number or Unix time."""
+    """Whether the cell could be yyyymmdd, yymmdd, a spreadsheet's day number or Unix time."""
     return _COUNTED.fullmatch(cell) is not None
 
 
@@ -153,6 +156,9 @@ class _Stamps:
                 if _readings(day):
                     raise InputError(f"The date {day!r} does not fit --date-format {date_format}.")
             self.known = times[self.codes] + self.clock
+        elif _are_six_digit_days(self.days):
+            spaced = {day: re.sub(r"^(\d\d)(\d\d)(\d\d)$", r"\1-\2-\3", day) for day in self.days}
+            self.readings = {day: found for day in spaced if (found := _readings(spaced[day]))}
         elif 2 * sum(map(may_count_date, self.days)) >= len(self.days):
             self.known = _counted(self.days)[self.codes] + self.clock
         else:
@@ -284,11 +290,14 @@ def _counted(cells: Sequence[str]) -> Dates:
     counts = np.array([cell.replace(",", ".") if may_count_date(cell) else "nan" for cell in cells])
     counts = counts.astype(float)
     typical = f"{np.nanmedian(counts):.0f}"
+    finite = counts[~np.isnan(counts)]
+    if 1e6 < np.abs(finite).max() < 1e9 and (finite % 60 == 0).all():  # seconds, around 1970
+        return _from_unix(counts)
     if len(typical) in _PACKED and typical.startswith(("19", "20")):
-        digits = [cell.removesuffix(".0") for cell in cells]
-        digits = [cell if len(cell) == len(typical) else "" for cell in digits]
-        times = _formatted(digits, _PACKED[len(typical)])
-        for cell in np.array(digits)[np.isnat(times)]:
+        packed = [cell.removesuffix(".0") for cell in cells]
+        packed = [cell if len(cell) == len(typical) else "" for cell in packed]
+        times = _formatted(packed, _PACKED[len(typical)])
+        for cell in np.array(packed)[np.isnat(times)]:
             if cell.isdigit():
                 raise InputError(f"{cell} is not a date.")
         if len(typical) > 6:
@@ -296,9 +305,33 @@ def _counted(cells: Sequence[str]) -> Dates:
         next_month = times.astype("datetime64[M]") + np.timedelta64(1, "M")
         return next_month.astype(TIME) - np.timedelta64(1, "D")
     if len(typical) == 5 and np.nanmax(counts) > 27000:  # lower day counts start in 1960 or 1970
-        seconds = np.round((counts - 25569) * 86400)
-    elif len(typical) >= 9:
-        seconds = np.floor(counts / 1000 ** ((len(typical) - 8) // 3))
-    else:
+        return _as_times(np.round((counts - 25569) * 86400))
+    if len(typical) < 9:
         raise InputError(f"Cannot tell what dates such as {typical} count. Pass --date-format.")
+    digits = np.floor(np.log10(np.maximum(np.abs(counts), 1))) + 1
+    if not np.isin(digits[~np.isnan(digits)], (10, 13, 16, 19)).all():  # else each shows its unit
+        digits = np.nanmax(digits)
+    return _from_unix(np.floor(counts / 1000 ** np.maximum((digits - 8) // 3, 0)))
+
+
+def _from_unix(seconds: Floats) -> Dates:
+    """In UTC, but daily stamps that are midnights east of it, going by the weekends, are those."""
+    times = _as_times(seconds)
+    days = times.astype("datetime64[D]")
+    is_late = (seconds % 86400 >= _EARLIEST_MIDNIGHT) & (seconds % 900 == 0) & ~np.isnat(days)
+    late = days[is_late]
+    if len(late) > 1.5 * len(np.unique(late)):  # intraday
+        return times
+    on_weekends, if_next_day = (np.count_nonzero(~np.is_busday(late + shift)) for shift in (0, 1))
+    return np.where(is_late, days + 1, times) if if_next_day < 0.6 * on_weekends else times
+
+
+def _as_times(seconds: Floats) -> Dates:
     return np.where(np.abs(seconds) < 1e10, seconds, np.nan).astype(TIME)
+
+
+def _are_six_digit_days(cells: Sequence[str]) -> bool:
+    """Such as yymmdd, as opposed to yyyymm."""
+    packed = [cell for cell in cells if len(cell) == 6 and cell.isdigit()]
+    months = sum(_YYYYMM.fullmatch(cell) is not None for cell in packed)
+    return 2 * len(packed) >= len(cells) and months < 0.9 * len(packed)

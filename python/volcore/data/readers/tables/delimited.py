@@ -1,5 +1,6 @@
 """Text files with a separator between cells."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO
 
-import charset_normalizer
+import chardetng_py
 import pyarrow as pa
 import pyarrow.csv
 
@@ -27,11 +28,10 @@ from volcore.data.readers.tables.table import Spelling
 from volcore.errors import InputError
 
 _SEPARATORS = "\t;|, "  # the first wins a tie
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251", "gb18030"]
 _HEAD_BYTES = 1 << 20
 _FOOTER_BYTES = 1 << 14
 _BLOCK_BYTES = 1 << 22  # Arrow needs a whole row in one block
-_NON_ASCII = bytes(range(128, 256))
+_TELLING_LINES = 200
 
 
 class TextTable(Grid):
@@ -40,8 +40,8 @@ class TextTable(Grid):
         if not head.strip():
             raise InputError("The file is empty.")
         limits.ROWS.check(source.size * max(map(head.count, b"\r\n")) // len(head))
-        encoding = _encoding(head)
-        if encoding != "utf_8":
+        encoding = spelling.encoding or _encoding(head)
+        if codecs.lookup(encoding).name != "utf-8":
             source = source.in_utf8(encoding)
             head = source.head(_HEAD_BYTES)
         self.source, self.has_row_names = source, _has_row_names(head)
@@ -147,9 +147,9 @@ def _swallowed_rows(cell: str) -> bool:
 
 
 def _encoding(head: bytes) -> str:
-    if len(head) == _HEAD_BYTES:
-        head = head.rstrip(_NON_ASCII)  # it may end inside a character
-    match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise InputError("The file is not text, Parquet or a workbook.")
-    return match.encoding
+    """What a byte-order mark declares, or else the detector's verdict on the lines that tell."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    whole_lines = head.splitlines(keepends=True)[:-1]
+    telling = [line for line in whole_lines if not line.isascii()][:_TELLING_LINES]
+    return chardetng_py.detect(b"".join(telling), allow_utf8=True)

@@ -21,9 +21,9 @@ BLANKS = frozenset(
 )
 _SCALES = {"": 1, "%": 1, "k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "B": 1e9, "万": 1e4, "亿": 1e8}
 
-# These patterns are in the syntax that Python and Arrow share. Ł is £ in a lookalike code page.
+# These patterns are in the syntax that Python and Arrow share.
 _CURRENCY = (
-    r"(?:[A-Z]{0,3}[$¢-¥₠-₿Ł]|USD|EUR|GB[PXp]|CHF|JPY|CNY|CAD|AUD|SEK|NOK|DKK|PLN|INR"
+    r"(?:[A-Z]{0,3}[$¢-¥₠-₿]|USD|EUR|GB[PXp]|CHF|JPY|CNY|CAD|AUD|SEK|NOK|DKK|PLN|INR"
     r"|Rs\.?|[Kk]r\.?|zł|Kč|Ft|TL|p|元|円)?"
 )
 _NUMBER = (

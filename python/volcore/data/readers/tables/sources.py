@@ -69,7 +69,7 @@ def list_files(paths: Paths) -> list[Path]:
         path = path.expanduser()
         with naming(path):
             if path.is_dir():
-                inside = [file for file in path.rglob("*") if _is_data(file) and file.is_file()]
+                inside = list(_data_files(path))
                 if not inside:
                     raise InputError(f"The folder holds no {', '.join(sorted(SUFFIXES))} file.")
                 files += sorted(inside)
@@ -81,6 +81,13 @@ def list_files(paths: Paths) -> list[Path]:
     if not files:
         raise InputError("No file was given.")
     return files
+
+
+def _data_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files = (Path(parent, name) for name in names)
+        yield from (file for file in files if _is_data(file) and file.is_file())
 
 
 @contextmanager

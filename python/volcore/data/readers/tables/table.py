@@ -23,6 +23,7 @@ Content = Literal["date", "number", "text", "blank"]
 
 _CELLS_JUDGED = 15
 _FRACTION = re.compile(r"-?\d+[.,]\d+")
+_GUARDED_FORMULAS = ("'=", "'+", "'-", "'@", "'\t", "'\r")  # as volcore's own CSV has them
 _DECIMAL_MARKS = {None: None, "point": ".", "comma": ","}
 
 
@@ -32,10 +33,15 @@ class Spelling:
 
     date_format: str | None = None
     decimal: str | None = None  # "point" or "comma"
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in _DECIMAL_MARKS:
             raise InputError(f"The decimal mark is 'point' or 'comma', not {self.decimal!r}.")
+        try:
+            "".encode(self.encoding or "utf_8")
+        except (LookupError, ValueError):
+            raise InputError(f"Unknown encoding {self.encoding!r}. Try utf-8 or cp1252.") from None
 
 
 @dataclass
@@ -138,8 +144,9 @@ class RawTable(ABC):
 
 
 def clean(label: str) -> str:
-    """A name with one spelling for each accent, and no padding."""
-    return unicodedata.normalize("NFC", label).strip().strip("\0\ufeff")
+    """A name with one spelling for each accent, no padding, and no guard against spreadsheets."""
+    name = unicodedata.normalize("NFC", label).strip().strip("\0\ufeff")
+    return name[1:].strip() if name.startswith(_GUARDED_FORMULAS) else name
 
 
 def _is_numeric(kind: pa.DataType) -> bool:

@@ -1,0 +1,181 @@
+"""One series under repair, and the few edits that rules may make to it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from volcore.arrays import Flags, Floats, Integers
+from volcore.data.history import Mark
+from volcore.data.panel import BAR_PRICES, Annotations, Kind
+from volcore.data.readers import cadence
+from volcore.data.readers.records import Record
+from volcore.data.reading import Action, Finding, Reading
+
+REACH = 5  # later rows that may judge a row
+
+_DERIVED = ("days", "moves", "idle", "jumps")
+_UNCHANGED = 1e-7  # relative: an adjusted price wobbles in its last digit
+_MOVES_JUDGED, _RECENT_MOVES = 40, 5
+_UPPER_QUARTILE = 1.15  # of a standard normal's size
+_ASSUMED_MOVE = 0.03  # until a series has shown its own
+# A jump is at least so large, and so many typical moves. The less it is of one, the more of the
+# other it needs.
+_JUMPS = ((0.09, 12), (0.17, 3.5))
+
+
+class Draft:
+    def __init__(self, name: str, record: Record, kind: Kind, log: Reading) -> None:
+        self.name, self.record, self.kind, self.log = name, record, kind, log
+        self._marks: dict[int, int] = {}  # by day number, so that they outlast dropped rows
+        self._spans: dict[int, float] = {}
+
+    def __len__(self) -> int:
+        return len(self.record)
+
+    @cached_property
+    def days(self) -> Integers:
+        return cadence.day_numbers(self.record.times)
+
+    @cached_property
+    def moves(self) -> Floats:
+        """The log change into each row. That into the first price is zero."""
+        values = self.record.values
+        if self.kind == "returns":
+            return values
+        ratios = np.ones(len(values))
+        np.divide(values[1:], values[:-1], out=ratios[1:])
+        return np.log(ratios, out=ratios)
+
+    @cached_property
+    def idle(self) -> Integers:
+        """The rows on which nothing changed."""
+        values = self.record.values
+        if self.kind == "returns":
+            return np.flatnonzero(values == 0)
+        return np.flatnonzero(np.abs(values[1:] / values[:-1] - 1) < _UNCHANGED) + 1
+
+    @cached_property
+    def jumps(self) -> dict[int, float]:
+        """The rows with an extraordinary move, each with the typical move before it."""
+        sizes = np.abs(self.moves)
+        rows = np.flatnonzero(sizes > _JUMPS[0][0])
+        if self.kind == "volatility" or not len(rows):
+            return {}
+        typical = self.typical_moves(rows)
+        is_jump = np.zeros(len(rows), bool)
+        for least, surprise in _JUMPS:
+            is_jump |= sizes[rows] > np.maximum(least, surprise * typical)
+        return dict(zip(rows[is_jump].tolist(), typical[is_jump].tolist(), strict=True))
+
+    def typical_moves(self, rows: Integers) -> Floats:
+        """A standard deviation before each row. One outlier leaves it; a wild week raises it."""
+        sizes = sizes_before(np.abs(self.moves), rows, _MOVES_JUDGED)
+        recent = np.sort(sizes[:, :_RECENT_MOVES])[:, _RECENT_MOVES // 2]
+        quartile = np.sort(sizes)[:, 3 * _MOVES_JUDGED // 4]
+        return np.nan_to_num(np.maximum(quartile / _UPPER_QUARTILE, recent), nan=_ASSUMED_MOVE)
+
+    def field(self, name: str) -> Floats:
+        """A field of the record, all NaN if it has none."""
+        found = self.record.fields.get(name)
+        return np.broadcast_to(np.nan, len(self)) if found is None else found
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.record.fields for name in names)
+
+    def report(self, kind: str, action: Action, row: Any, detail: str, dropped: int = 0) -> None:
+        self.log.add(Finding(kind, action, detail, self.name, self.record.times[row]), dropped)
+
+    def mark(self, rows: slice, mark: Mark) -> None:
+        for day in self.days[rows].tolist():
+            self._marks[day] = self._marks.get(day, 0) | mark.value
+
+    def stretch(self, rows: Integers, periods: Floats) -> None:
+        """Record that the moves into these rows took so many periods each."""
+        self._spans.update(zip(self.days[rows].tolist(), periods.tolist(), strict=True))
+
+    def annotations(self) -> Annotations | None:
+        days = sorted(self._marks.keys() | self._spans.keys())
+        if not days:
+            return None
+        return Annotations(
+            np.array(days).astype("datetime64[D]"),
+            np.array([self._marks.get(day, 0) for day in days], np.uint8),
+            np.array([self._spans.get(day, 1.0) for day in days]),
+        )
+
+    def drop(self, rows: Integers, kind: str, reason: str) -> None:
+        """Remove these rows, with one finding. The next row's move spans them."""
+        if not len(rows):
+            return
+        self.report(kind, "dropped", rows[0], f"{self.extent(rows)} {reason}", len(rows))
+        keep = np.ones(len(self), bool)
+        keep[rows] = False
+        kept = self.record[keep]
+        if self.kind == "returns":
+            heirs = np.searchsorted(np.flatnonzero(keep), rows)
+            carried = np.bincount(heirs, self.record.values[rows], len(kept) + 1)[:-1]
+            kept = kept.with_fields(value=kept.values + carried)
+        self.update(kept)
+
+    def extent(self, rows: Integers | range) -> str:
+        if len(rows) == 1:
+            return "1 row"
+        return f"{len(rows):,} rows through {self.record.day(rows[-1])}"
+
+    def remove_moves(self, steps: Floats) -> None:
+        """Take `steps` out of the log moves, by rescaling the prices before them."""
+        if self.kind == "returns":
+            self.update(self.record.with_fields(value=self.record.values - steps))
+            return
+        later_steps = np.append(np.cumsum(steps[:0:-1])[::-1], 0)
+        factors = np.exp(later_steps)
+        prices = {n: self.field(n) * factors for n in ("value", *BAR_PRICES) if self.has(n)}
+        self.update(self.record.with_fields(**prices))
+
+    def assign(self, rows: Integers | Flags | slice | int, **values: Floats | float) -> None:
+        """Set some rows of those of these fields that the series has."""
+        changed = {name: self.field(name).copy() for name in values if self.has(name)}
+        for name, column in changed.items():
+            column[rows] = values[name]
+        if "value" in changed:
+            self.update(self.record.with_fields(**changed))
+        else:
+            self.record = self.record.with_fields(**changed)
+
+    def update(self, record: Record) -> None:
+        self.record = record
+        self.release()
+
+    def release(self) -> None:
+        """Forget what was derived from the record, which for thousands of series is large."""
+        for name in _DERIVED:
+            self.__dict__.pop(name, None)
+
+
+def sizes_before(sizes: Floats, rows: Integers, count: int) -> Floats:
+    """For each row, the last `count` positive sizes before it, newest first.
+
+    Where there are fewer they repeat, and where there are under three they are NaN.
+    """
+    positive = np.flatnonzero(sizes > 0)
+    if not len(positive):
+        return np.full((len(rows), count), np.nan)
+    available = np.searchsorted(positive, rows)[:, None]
+    window = (available - 1 - np.arange(count)) % np.maximum(available, 1)
+    return np.where(available >= 3, sizes[positive[window]], np.nan)
+
+
+def middle(sizes: Floats) -> float:
+    """The median of the positive sizes, or NaN if there are none."""
+    positive = np.sort(sizes[sizes > 0])
+    return float(positive[len(positive) // 2]) if len(positive) else np.nan
+
+
+def runs(rows: Integers, least: int = 1) -> list[range]:
+    """The stretches of at least so many consecutive numbers among `rows`, which are sorted."""
+    if len(rows) < least:
+        return []
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(rows) > 1) + 1, [len(rows)]])
+    long = np.flatnonzero(np.diff(edges) >= least)
+    return [range(rows[edges[at]], rows[edges[at + 1] - 1] + 1) for at in long]

@@ -1,0 +1,74 @@
+"""What a day's bar and volume say about a jump into it."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from volcore.data.repairs.draft import Draft, middle
+
+UNIT_RATIOS = (10, 100, 1000, 10_000, 1_000_000)
+
+_DAYS_JUDGED = 20
+_NORMAL_RANGE = 4  # times the usual, at most
+_OVERNIGHT_SHARE = 0.6
+
+
+class Jump:
+    """The move into `row`. A measure is NaN where the file lacks what it takes."""
+
+    def __init__(self, draft: Draft, row: int, typical: float) -> None:
+        self.draft, self.row, self.typical = draft, row, typical
+        self.move = float(draft.moves[row])
+        self.before = slice(max(row - _DAYS_JUDGED, 0), row)
+
+    @cached_property
+    def range(self) -> float:
+        high, low = (self.draft.field(name)[self.row] for name in ("high", "low"))
+        return math.log(high / low) if high > low > 0 else math.nan
+
+    @property
+    def has_bar(self) -> bool:
+        return self.range > 0
+
+    @cached_property
+    def overnight(self) -> float:
+        """The part of the move that came before the open, or all of it if that is unknown."""
+        open_, high, low = (self.draft.field(name)[self.row] for name in ("open", "high", "low"))
+        if not (self.has_bar and low <= open_ <= high):
+            return self.move
+        return self.move - math.log(self.draft.record.values[self.row] / open_)
+
+    @cached_property
+    def is_quiet(self) -> bool:
+        """Whether the price leapt overnight, and then had an ordinary day."""
+        if not self.has_bar or self.overnight / self.move < _OVERNIGHT_SHARE:
+            return False
+        high, low = (self.draft.field(name)[self.before] for name in ("high", "low"))
+        usual = np.fmax(middle(np.log(high / low)), self.typical)
+        return bool(self.range < min(_NORMAL_RANGE * usual, abs(self.move)))
+
+    @property
+    def was_traded(self) -> bool:
+        """Whether the bar shows the move, or the turmoil after it, happening."""
+        return self.has_bar and not self.is_quiet
+
+    @cached_property
+    def usual_volume(self) -> float:
+        volume = self.draft.field("volume")[: self.row]
+        return middle(volume[volume > 0][-_DAYS_JUDGED:])
+
+    def volume_ratio(self, rows: int = 1) -> float:
+        """The median volume of so many rows from this one on, over the usual."""
+        return middle(self.draft.field("volume")[self.row : self.row + rows]) / self.usual_volume
+
+
+def nearest_ratio(ratios: tuple[float, ...], move: float) -> tuple[float, float]:
+    """The ratio nearest the size of `move`, as a signed log, and the distance between them."""
+    size = min(map(math.log, ratios), key=lambda size: abs(size - abs(move)))
+    return math.copysign(size, move), abs(size - abs(move))
+
+
+def as_factor(move: float) -> str:
+    """A log move as `×1.7` or `÷100`."""
+    return f"{'×' if move > 0 else '÷'}{np.exp(abs(move)):.4g}"

@@ -1,0 +1,111 @@
+"""Prices that never traded: a close far from its own bar, or a jump that is undone at once."""
+
+import math
+
+import numpy as np
+
+from volcore.data.history import Mark
+from volcore.data.panel import BAR_PRICES
+from volcore.data.repairs.draft import REACH, Draft
+from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_ratio
+
+_GROSS = math.log(3)
+_SURPRISE_WITHOUT_BARS = 6  # typical moves
+_REMAINDER = 4.5  # typical moves that may be left when a jump and its reversal are added
+_BUSY, _FRANTIC = 3, 6  # times the usual volume
+_ROUND_RATIOS = (2, 3, 4, 5, *UNIT_RATIOS)
+
+
+def mend_stray_closes(draft: Draft) -> None:
+    """A close jumps away from its own bar, while the bars before and after stay put."""
+    if not draft.has("high", "low"):
+        return
+    for first in list(draft.jumps):
+        row = first
+        while row < len(draft) and _is_stray(draft, row):
+            printed, mended = draft.record.values[row], _close_within_bar(draft, row)
+            detail = f"the close {printed:.6g} is far outside its bar, and became {mended:.6g}"
+            draft.report("misprint", "repaired", row, detail)
+            draft.assign(row, value=mended)
+            if row < len(draft) - 1:
+                draft.mark(slice(row, row + 1), Mark.HINDSIGHT)
+            row += 1
+
+
+def _is_stray(draft: Draft, row: int) -> bool:
+    high, low, close = draft.field("high"), draft.field("low"), draft.record.values
+    if not 0 < low[row] < high[row] or low[row] <= close[row] <= high[row]:
+        return False
+    if row not in draft.jumps:
+        return False
+    centres = np.log(high[row : row + 2] * low[row : row + 2]) / 2
+    distances = np.abs(centres - math.log(close[row]))
+    is_bar_in_place = abs(centres[0] - math.log(close[row - 1])) < distances[0] / 2
+    is_followed = distances[-1] < abs(centres[-1] - centres[0])
+    return bool(is_bar_in_place and not is_followed)
+
+
+def _close_within_bar(draft: Draft, row: int) -> float:
+    """The close with its decimal point moved, if that fits, or else the bar's likeliest close."""
+    open_, high, low, close = (draft.field(name)[row] for name in (*BAR_PRICES, "value"))
+    centre = (high + low) / 2
+    shifted = close / 10 ** round(math.log10(close / centre))
+    if low * (1 - 1e-9) <= shifted <= high * (1 + 1e-9):
+        return float(shifted)
+    # A day tends to end on the side of its range that is away from its open.
+    return float(centre + (centre - open_) / 2 if low <= open_ <= high else centre)
+
+
+def mend_reversed_jumps(draft: Draft) -> None:
+    """A jump that one move undoes within the reach, with no sign that either was traded."""
+    row = -1
+    while (row := next((later for later in draft.jumps if later > row), -1)) >= 0:
+        away = Jump(draft, row, draft.jumps[row])
+        back = _reversal(away)
+        if back and _is_misprint(away, back):
+            _mend(away, back)
+
+
+def _reversal(away: Jump) -> Jump | None:
+    """The next move of a like size, if it goes the other way."""
+    later = away.draft.moves[away.row + 1 : away.row + 1 + REACH]
+    large = np.flatnonzero(np.abs(later) > abs(away.move) / 2)
+    if not len(large) or later[large[0]] * away.move > 0:
+        return None
+    return Jump(away.draft, away.row + 1 + int(large[0]), away.typical)
+
+
+def _is_misprint(away: Jump, back: Jump) -> bool:
+    size = (abs(away.move) + abs(back.move)) / 2
+    remainder = min(abs(away.move + back.move), abs(away.overnight + back.overnight))
+    if remainder > min(max(_REMAINDER * away.typical, size / 10), size / 2):
+        return False
+    volume = away.volume_ratio(back.row - away.row)
+    if size > _GROSS:
+        return not (back.was_traded and volume > _BUSY)
+    if away.is_quiet and back.is_quiet:
+        return not volume > _FRANTIC
+    if back.was_traded or volume > _BUSY:
+        return False
+    between = away.draft.moves[away.row + 1 : back.row]
+    noise = max(away.typical, remainder / 3, np.abs(between).max(initial=0) / 3)
+    return bool(size > _SURPRISE_WITHOUT_BARS * noise)
+
+
+def _mend(away: Jump, back: Jump) -> None:
+    """Rescale the rows where something shows the factor. Otherwise they go."""
+    draft, rows = away.draft, range(away.row, back.row)
+    measured = (away.overnight - back.overnight) / 2
+    step, distance = nearest_ratio(_ROUND_RATIOS, measured)
+    is_round = distance < away.typical * (3 if abs(step) > _GROSS * 2 else 1)
+    step = step if is_round else measured
+    is_run = draft.moves[away.row + 1 : back.row].any()
+    reason = f"lay {as_factor(step)} from the prices on both sides"
+    if away.was_traded or not (is_round or is_run or away.is_quiet):
+        draft.drop(np.array(rows), "misprint", reason)
+        return
+    draft.report("misprint", "repaired", away.row, f"{draft.extent(rows)} {reason}")
+    draft.mark(slice(away.row, back.row), Mark.HINDSIGHT)
+    steps = np.zeros(len(draft))
+    steps[[away.row, back.row]] = step, -step
+    draft.remove_moves(steps)

@@ -1,0 +1,172 @@
+"""Rows that are no trading days: fillers, weekend stubs and a bar that is not yet over."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from volcore.arrays import Flags, Floats, Integers
+from volcore.data.readers import cadence
+from volcore.data.repairs.draft import REACH, Draft, middle, runs
+
+_FRIDAY, _SATURDAY, _SUNDAY = 4, 5, 6
+_WEEKS_JUDGED = 6
+_FILLED_SHARE = 0.75
+_STUB_VOLUME, _STUB_RANGE = 0.5, 0.25  # of a Friday's
+_DAYS_JUDGED = 20
+_UNFINISHED_VOLUME = 0.25  # of the usual
+_UNFINISHED_TODAY = 0.8
+
+
+def drop_filled_weekends(draft: Draft) -> None:
+    """A day of the weekend that nearly always repeats the day before, while other days move."""
+    if len(draft.idle) < 2:
+        return
+    weekdays = cadence.weekdays(draft.days)
+    if weekdays.max() < _SATURDAY:
+        return
+    is_idle = np.zeros(len(draft), bool)
+    is_idle[draft.idle] = True
+    rows = draft.idle[weekdays[draft.idle] >= _FRIDAY]
+    weeks = _PastWeeks(draft.days, rows)
+    is_filled = np.zeros(len(rows), bool)
+    for weekday in (_SUNDAY, _SATURDAY, _FRIDAY):
+        is_usual = weeks.mean(is_idle, weekdays == weekday) >= _FILLED_SHARE
+        is_filled |= is_usual & (weekdays[rows] == weekday)
+    works_sundays = weeks.mean(is_idle, weekdays == _SUNDAY) < _FILLED_SHARE
+    is_filled &= (weekdays[rows] != _FRIDAY) | works_sundays
+    is_filled &= weeks.mean(is_idle, weekdays < _FRIDAY) < _FILLED_SHARE
+    is_filled &= ~shows_trading(draft, rows)
+    draft.drop(rows[is_filled], "filler", "on weekends only repeated the day before")
+
+
+def drop_rows_before_listing(draft: Draft) -> None:
+    """Zero returns, or one repeated price, before a series' first move."""
+    first = 0 if draft.kind == "returns" else 1
+    if len(draft.idle) <= REACH or draft.idle[REACH] != first + REACH:
+        return
+    lead = runs(draft.idle)[0]
+    if lead.stop < len(draft) and not shows_trading(draft, np.array(lead)).any():
+        draft.drop(np.arange(len(lead)), "filler", "stood still before the first move")
+
+
+def drop_holiday_fillers(draft: Draft) -> None:
+    """An unchanged close with no volume, no range or the last row's, in a series that has them.
+
+    A run that outlasts the reach is a halt, and stays.
+    """
+    if not len(draft.idle) or not (draft.has("volume") or draft.has("high", "low")):
+        return
+    rows = draft.idle[~shows_trading(draft, draft.idle)]
+    for halt in runs(rows, REACH + 1):
+        rows = rows[(rows < halt.start) | (rows >= halt.stop)]
+    starts = np.diff(rows, prepend=-2) > 1
+    last_day = np.maximum.accumulate(np.where(starts, rows - 1, 0))
+    volume, high, low = (draft.field(name) for name in ("volume", "high", "low"))
+    has_no_trade = ~(volume[rows] > 0)
+    lost_volume = has_no_trade & (volume[last_day] > 0)
+    is_copy = (volume[rows] == volume[last_day]) & (high[rows] == high[last_day])
+    lost_range = (has_no_trade | is_copy) & (high[last_day] > low[last_day])
+    draft.drop(rows[lost_volume | lost_range], "filler", "had an unchanged close and no trading")
+
+
+def shows_trading(draft: Draft, rows: Integers) -> Flags:
+    """Whether each row has a range of its own or, lacking any, a volume of its own."""
+    volume, high, low = (draft.field(name) for name in ("volume", "high", "low"))
+    has_range = high[rows] > low[rows]
+    is_new = (high[rows] != high[rows - 1]) | (low[rows] != low[rows - 1])
+    has_volume = (volume[rows] > 0) & (volume[rows] != volume[rows - 1])
+    return has_volume | (has_range & is_new)
+
+
+def drop_standstills(drafts: Sequence[Draft]) -> None:
+    """Dates that two or more series have, and on which none of them moves or trades."""
+    still_days = []
+    for draft in drafts:
+        rows = draft.idle
+        still_days.append(draft.days[rows[~shows_trading(draft, rows)]] if len(rows) else rows)
+        draft.release()
+    days, counts = np.unique(np.concatenate(still_days), return_counts=True)
+    days = days[counts >= 2]
+    for draft, still in zip(drafts, still_days, strict=True):
+        if len(days):
+            own = cadence.day_numbers(draft.record.times)[0 if draft.kind == "returns" else 1 :]
+            days = days[np.isin(days, still) | ~np.isin(days, own)]
+    for draft in drafts if len(days) else ():
+        rows = np.flatnonzero(np.isin(draft.days, days))
+        if len(draft) - len(rows) >= 2:
+            draft.drop(rows, "filler", "fell on dates on which every series stood still")
+        draft.release()
+
+
+def merge_weekend_stubs(draft: Draft) -> None:
+    """A few hours of a five-day market, dated on the weekend, join the next session.
+
+    Such a market works on Fridays, unlike Tel Aviv, and not on both weekend days, unlike a coin.
+    A Saturday must also have next to no range, unlike the Saturday sessions of old.
+    """
+    if cadence.typical_step(draft.days) > 1:
+        return
+    weekdays = cadence.weekdays(draft.days)
+    rows = np.flatnonzero(weekdays >= _SATURDAY)
+    if not len(rows):
+        return
+    weeks = _PastWeeks(draft.days, rows)
+    fridays, saturdays, sundays = (weeks.total(weekdays == day) for day in range(_FRIDAY, 7))
+
+    def beside_friday(sizes: Floats, weekday: int) -> Floats:
+        known = sizes > 0
+        friday = weeks.mean(sizes, known & (weekdays == _FRIDAY))
+        return weeks.mean(sizes, known & (weekdays == weekday)) / friday
+
+    is_sunday_stub = (2 * saturdays < fridays) & (2 * fridays > sundays)
+    is_sunday_stub &= ~(beside_friday(draft.field("volume"), _SUNDAY) > _STUB_VOLUME)
+    ranges = draft.field("high") / draft.field("low") - 1
+    is_saturday_stub = (2 * sundays < fridays) & (beside_friday(ranges, _SATURDAY) < _STUB_RANGE)
+    stubs = rows[np.where(weekdays[rows] == _SUNDAY, is_sunday_stub, is_saturday_stub)]
+    if len(stubs):
+        _extend_next_bars(draft, stubs[stubs < len(draft) - 1])
+        draft.drop(stubs, "weekend stub", "held a few weekend hours, which joined the next session")
+
+
+def _extend_next_bars(draft: Draft, stubs: Integers) -> None:
+    open_, high, low, volume = (draft.field(name) for name in ("open", "high", "low", "volume"))
+    sessions = stubs + 1
+    draft.assign(
+        sessions,
+        open=open_[stubs],
+        high=np.fmax(high[stubs], high[sessions]),
+        low=np.fmin(low[stubs], low[sessions]),
+        volume=volume[stubs] + volume[sessions],
+    )
+
+
+def drop_unfinished_bar(draft: Draft) -> None:
+    """A last bar with a fraction of the usual volume, and no large move.
+
+    It must have less than any recent day, unless it is dated today.
+    """
+    if not draft.has("volume") or len(draft) <= _DAYS_JUDGED:
+        return
+    *_, last = volumes = draft.field("volume")[-_DAYS_JUDGED - 1 :]
+    share = last / middle(volumes[:-1])
+    is_today = draft.record.times[-1] >= np.datetime64("now", "D")
+    is_least = share < _UNFINISHED_VOLUME and last < volumes[:-1].min()
+    if share > 0 and (is_least or (is_today and share < _UNFINISHED_TODAY)):
+        row = np.array([len(draft) - 1])
+        if draft.kind != "prices" or abs(draft.moves[-1]) < 3 * draft.typical_moves(row)[0]:
+            draft.drop(row, "unfinished bar", f"had only {share:.0%} of the usual volume")
+
+
+class _PastWeeks:
+    """Sums over the weeks that end at each of some rows. The first of all looks a reach ahead."""
+
+    def __init__(self, days: Integers, rows: Integers) -> None:
+        self.starts = np.searchsorted(days, days[rows] - 7 * _WEEKS_JUDGED, side="right")
+        self.stops = np.minimum(np.maximum(rows, REACH) + 1, len(days))
+
+    def total(self, values: Floats | Flags) -> Floats:
+        sums = np.append(0.0, np.cumsum(values))
+        return sums[self.stops] - sums[self.starts]
+
+    def mean(self, values: Floats | Flags, where: Flags) -> Floats:
+        return self.total(np.where(where, values, 0)) / self.total(where)

@@ -1,0 +1,100 @@
+"""Jumps that last: splits and changes of unit are no returns, and a crash is left alone."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from volcore.data.history import Mark
+from volcore.data.repairs.draft import REACH, Draft
+from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_ratio
+
+_SPLIT_RATIOS = (5 / 4, 4 / 3, 3 / 2, 2, 5 / 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50)
+_TOLERANCE, _LEAST_TOLERANCE = 3, 0.02  # typical moves; the market moves on that day too
+_BEYOND_DOUBT = math.log(5)  # a split of this size needs no round ratio
+_IMPLAUSIBLE = math.log(8)
+_SURPRISE = 6  # typical moves
+_SUSPECT = 0.2  # the least size that is doubted without a round ratio
+_BUSY = 3  # times the usual turnover
+
+
+def judge_lasting_jumps(draft: Draft) -> None:
+    if not draft.jumps:
+        return
+    steps = np.zeros(len(draft))
+    for row, typical in draft.jumps.items():
+        jump = Jump(draft, row, typical)
+        if step := _unit_change(jump):
+            detail = f"prices change by {as_factor(step)}, so the earlier ones were rescaled"
+            draft.report("unit change", "repaired", row, detail)
+        elif step := _split(jump):
+            detail = f"a {_terms(step)} split, going by the open, the range and the volume"
+            draft.report("split", "repaired", row, detail)
+        elif reason := _doubt(jump):
+            draft.report("suspect jump", "doubted", row, f"{as_factor(jump.move)}, {reason}")
+            draft.mark(slice(row, row + 1), Mark.DOUBTED)
+        if step:
+            steps[row] = step
+            draft.mark(slice(row, min(row + REACH, len(draft) - 1)), Mark.HINDSIGHT)
+    if steps.any():
+        draft.remove_moves(steps)
+
+
+def _round_step(jump: Jump, ratios: tuple[float, ...]) -> float:
+    """The round ratio that the jump matches, as a signed log, or zero."""
+    step, distance = nearest_ratio(ratios, jump.overnight)
+    tolerance = min(max(_TOLERANCE * jump.typical, _LEAST_TOLERANCE), abs(step) / 5, 0.15)
+    return step if distance < tolerance else 0.0
+
+
+def _unit_change(jump: Jump) -> float:
+    """A power of ten. A tenth could be a crash, so it needs a quiet bar on unchanged volume."""
+    step = _round_step(jump, UNIT_RATIOS)
+    if not step or jump.was_traded:
+        return 0.0
+    is_ordinary_day = jump.is_quiet and 1 / _BUSY < jump.volume_ratio(REACH + 1) < _BUSY
+    return step if abs(step) > math.log(50) or is_ordinary_day else 0.0
+
+
+def _split(jump: Jump) -> float:
+    """A round ratio at the open, a normal range and turnover, and a lasting shift in volume."""
+    if jump.row == len(jump.draft) - 1 or not jump.is_quiet:
+        return 0.0
+    step = _round_step(jump, _SPLIT_RATIOS)
+    if not step and abs(jump.overnight) > _BEYOND_DOUBT:
+        step = jump.overnight
+    if not step or not _turnover(jump) < _BUSY:
+        return 0.0
+    volumes = jump.draft.field("volume")[jump.before]
+    noise = np.log(volumes[volumes > 0]).std() if (volumes > 0).any() else 0.0
+    shift = -math.copysign(1, step) * math.log(jump.volume_ratio(REACH + 1))
+    return step if shift > min(abs(step) / 2, abs(step) - 2 * noise) else 0.0
+
+
+def _turnover(jump: Jump) -> float:
+    """The money that changed hands, over the usual."""
+    return jump.volume_ratio() * float(np.exp(jump.move))
+
+
+def _doubt(jump: Jump) -> str:
+    """Why the file cannot settle a jump. Heavy or wide trading settles it: it was real."""
+    size = abs(jump.move)
+    is_heavy = min(jump.volume_ratio(), _turnover(jump)) > _BUSY
+    if size > _IMPLAUSIBLE and not (jump.was_traded and jump.volume_ratio() > _BUSY):
+        return "too large to trust"
+    if size < _SURPRISE * jump.typical or jump.was_traded or is_heavy:
+        return ""
+    if step := _round_step(jump, _SPLIT_RATIOS):
+        return f"like a {_terms(step)} split"
+    if size < _SUSPECT or jump.volume_ratio() > _BUSY:
+        return ""
+    if jump.is_quiet:
+        return "overnight, with an ordinary day's trading after it"
+    return "too recent to tell from a misprint" if jump.row >= len(jump.draft) - REACH else ""
+
+
+def _terms(step: float) -> str:
+    """New shares for old, such as `3-for-2`."""
+    ratio = Fraction(math.exp(abs(step))).limit_denominator(4)
+    more, fewer = ratio.numerator, ratio.denominator
+    return f"{more}-for-{fewer}" if step < 0 else f"{fewer}-for-{more}"
