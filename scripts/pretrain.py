@@ -1,37 +1,98 @@
-"""Rebuild the shipped weights, or with --validation the model that the card's validation scores.
+"""Rebuild the shipped vintages.
 
 python scripts/pretrain.py DATA_FOLDER
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
+import numpy as np
+import pandas as pd
 import pretraining_data as data
 
-from volcore.models.pretrained import WEIGHTS, PooledNetwork
-from volcore.models.target import Target
+from volcore.data.history import History
+from volcore.data.universe import Universe
+from volcore.models.pretrained import WEIGHTS, PooledNetwork, TrainedNetwork
+from volcore.models.pretrained.vintages import Vintage
 
-STEPS = 6000
-REPEATS = 2  # how much more often a day of an index or a Hong Kong stock is drawn
+YEARS = (1999, 2004, 2009, 2014, 2019, 2024)
+STEPS = 3000
+
+#: A panel's share of the examples is its emphasis times the root of its number of days.
+EMPHASIS = {
+    "us_ohlcv_2000_2019": 1.3,
+    "us_ohlcv_2019_2024": 1.3,
+    "us_2023_2025": 1.0,
+    "us_small": 1.0,
+    "us_former_members": 0.6,
+    "us_industries": 0.5,
+    "japan": 1.0,
+    "singapore": 1.0,
+    "france": 1.0,
+    "china": 1.0,
+    "brazil": 1.0,
+    "hangseng_stocks": 0.7,
+    "australia_unadjusted": 0.7,
+    "indices": 1.5,
+    "majors": 1.0,
+    "funds": 1.3,
+    "futures": 1.5,
+    "currencies": 1.5,
+    "coins": 2.0,
+    "coins_binance": 1.5,
+}
+#: These are shown once more, with the VIX as their market's implied volatility.
+WITH_VIX = ("us_ohlcv_2000_2019", "us_ohlcv_2019_2024", "funds", "indices", "france", "futures")
+VIX_EMPHASIS, OWN_IMPLIED_EMPHASIS = 0.12, 1.2
+_LEAST_DAYS, _DAYS_BEFORE_IMPLIED = 100, 300
+
+
+def panels(folder: Path) -> Iterator[tuple[Universe, float]]:
+    """Each with its emphasis."""
+    earnings, vix, own = data.earnings(folder), data.market_implied(folder), data.own_implied(folder)
+    for market, emphasis in EMPHASIS.items():
+        panel = data.prices(folder, market)
+        if market in data.INDICES:
+            panel = data.with_realised_variance(folder, panel)
+        universe = Universe([history.traded() for history in panel.histories()])
+        if market.startswith("us_"):
+            universe = replace(universe, events=earnings)
+        yield universe, emphasis
+        if market in WITH_VIX:
+            yield replace(universe, implied=vix), VIX_EMPHASIS * emphasis
+        quoted = [_while_quoted(h, own[h.name]) for h in universe.histories if h.name in own]
+        yield replace(universe, histories=quoted, implied=own), OWN_IMPLIED_EMPHASIS * emphasis
+
+
+def _while_quoted(history: History, implied: pd.Series) -> History:
+    first, last = implied.dropna().index[[0, -1]].to_numpy().astype("datetime64[D]")
+    start = max(history.rows_through(first) - _DAYS_BEFORE_IMPLIED, 0)
+    return history[start : history.rows_through(last)]
+
+
+def vintage(world: list[tuple[Universe, float]], end: np.datetime64, steps: int) -> Vintage:
+    """Trained afresh on the rows through `end`."""
+    shares = []
+    for universe, emphasis in world:
+        past = [history[: history.rows_through(end)] for history in universe.histories]
+        past = [history for history in past if len(history) >= _LEAST_DAYS]
+        shares.append((replace(universe, histories=past), emphasis * sum(map(len, past)) ** 0.5))
+    learner = PooledNetwork(steps=steps, device="cpu", progress=None)
+    return Vintage(end, learner.fit_universes(shares).vintages[0].layers)
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--validation",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Train to 2015, without Hong Kong and a quarter of the US stocks, and write this file.",
-)
-def main(folder: Path, validation: Path | None) -> None:
-    histories = REPEATS * data.indices(folder)
-    if validation:
-        histories += data.validation_stocks(folder)[0]
-    else:
-        histories += data.stocks(folder, "us_ohlcv_2000_2019")
-        histories += REPEATS * data.stocks(folder, "hangseng_stocks")
-    histories = data.through(histories, data.VALIDATION_CUTOFF if validation else data.CUTOFF)
-    learner = PooledNetwork(steps=STEPS, device="cpu", progress=None)
-    learner.fit_pooled(histories, Target()).save(validation or WEIGHTS)
+@click.option("--steps", default=STEPS, help="For each vintage.")
+@click.option("--save", default=WEIGHTS, type=click.Path(dir_okay=False, path_type=Path))
+def main(folder: Path, steps: int, save: Path) -> None:
+    world = list(panels(folder))
+    last = max(history.dates[-1] for universe, _ in world for history in universe.histories)
+    ends = [*(np.datetime64(f"{year}-12-31") for year in YEARS), last]
+    vintages = [vintage(world, end, steps) for end in ends]
+    TrainedNetwork("pretrained", vintages).save(save, np.float16)
 
 
 if __name__ == "__main__":

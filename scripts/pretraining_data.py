@@ -10,6 +10,8 @@ from volcore.data.panel import Panel
 
 #: The indices that have a file each, and the files of their implied volatility.
 MAJORS = {"spx": "vix", "ndx": "vxn", "dax": "vdax", "ftse": "vftse", "cac": None, "nikkei": None}
+INDICES = ("indices", "majors")
+OXFORD_MAN_END = pd.Timestamp("2022-06-28")
 #: Each series' name in the file of Cboe's implied volatilities.
 _CBOE = {"VXAPL": "AAPL", "VXAZN": "AMZN", "VXEEM": "EEM", "OVX": "USO"}
 #: Each index's name in the Oxford-Man library.
@@ -26,6 +28,11 @@ def prices(folder: Path, market: str) -> Panel:
         tables = [_index_file(folder, name).assign(ticker=name) for name in MAJORS]
         return volcore.as_panel(pd.concat(tables).reset_index())
     return volcore.read_prices(next(folder.glob(f"*/{market}.parquet")))
+
+
+def index(folder: Path, name: str, end: pd.Timestamp) -> Panel:
+    """One of `MAJORS`, through `end`."""
+    return volcore.as_panel(_index_file(folder, name)[:end].assign(ticker=name).reset_index())
 
 
 def with_realised_variance(folder: Path, panel: Panel) -> Panel:

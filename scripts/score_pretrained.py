@@ -1,98 +1,121 @@
-"""Print the model card's tables: the shipped weights from 2020 on, or a --validation model.
+"""Print the model card's tables, from `volcore.compare`.
 
 python scripts/score_pretrained.py DATA_FOLDER
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
+import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import click
-import numpy as np
 import pandas as pd
 import pretraining_data as data
 
-from volcore.data.history import History
-from volcore.data.universe import Universe
-from volcore.engine.run import run_once
-from volcore.engine.schedule import Schedule
-from volcore.engine.table import Block
-from volcore.models.garch import Garch
-from volcore.models.har import Har
-from volcore.models.pretrained import TrainedNetwork, load, shipped
-from volcore.models.target import Target
-from volcore.scoring.losses import common_losses
+import volcore
+from volcore.data.panel import Panel
 
-TARGET = Target("forward", (1, 5, 21))
-NETWORK = "network"
-
-#: A row's label, its series, and the first and last year of its origins.
-Sample = tuple[str, list[History], int, int]
-
-
-def validation_samples(folder: Path) -> Iterator[Sample]:
-    seen, unseen = data.validation_stocks(folder)
-    yield "US stocks", seen + unseen, 2016, 2018
-    yield "The quarter left out", unseen, 2016, 2018
-    yield "US stocks, closes alone", closes(seen + unseen), 2016, 2018
-    yield "Indices", data.through(data.indices(folder), data.CUTOFF), 2016, 2019
-    yield "Hang Seng stocks, closes alone", data.stocks(folder, "hangseng_stocks"), 2011, 2015
-
-
-def later_samples(folder: Path) -> Iterator[Sample]:
-    stocks = data.stocks(folder, "us_ohlcv_2019_2024")
-    yield "US stocks", stocks, 2021, 2024
-    yield "US stocks, closes alone", closes(stocks), 2021, 2024
-    yield "Indices", data.indices(folder), 2020, 2026
+BASELINE, MODEL = "gjr-t", "pretrained"
+#: Each market's first scored year in the long span and in the recent one, if it has that span.
+MARKETS = {
+    "us_ohlcv_2000_2019": (2005, None),
+    "us_ohlcv_2019_2024": (None, 2021),
+    "us_small": (2005, 2020),
+    "japan": (2005, 2020),
+    "singapore": (2005, 2020),
+    "france": (2005, 2020),
+    "china": (2005, None),
+    "brazil": (2005, None),
+    "indices": (2005, 2020),
+    "funds": (2005, 2020),
+    "futures": (2005, 2020),
+    "currencies": (2005, 2020),
+    "coins": (2005, 2020),
+}
+HELD_OUT = {
+    "korea": (None, 2020),
+    "turkey": (None, 2020),
+    "russia": (2005, 2020),
+    "germany": (2005, None),
+}
+_FIRST_FIT_DAYS = 252
 
 
-def closes(histories: list[History]) -> list[History]:
-    return [replace(history, fields={}) for history in histories]
+def contest(panel: Panel, year: int, **options: Any) -> pd.DataFrame:
+    """Series × (figure, horizon): the model's `qlike`, `gain` and `coverage`, the last two in %."""
+    start = max(pd.Timestamp(year, 1, 1), panel.main.index[_FIRST_FIT_DAYS])
+    result = volcore.compare(
+        panel, [BASELINE, MODEL], test_start=start, refit_every=252, train_days=2000, **options
+    )
+    table = result.by_series.pivot(index="series", columns=["model", "horizon"])
+    qlike = table["qlike"][MODEL]
+    gain = 100 * (1 - qlike / table["qlike"][BASELINE])
+    return pd.concat({"qlike": qlike, "gain": gain, "coverage": 100 * table["coverage"][MODEL]}, axis=1)
 
 
-def scores(network: TrainedNetwork, histories: list[History], first: int, last: int) -> list[str]:
-    """One row's cells. The rivals are refitted at the start of each year, on all earlier days."""
-    cutoffs = np.array([f"{year}-01-01" for year in range(first, last + 1)], "datetime64[D]")
-    end = np.datetime64(f"{last}-12-31")
-    histories = [h[: h.rows_through(end) + max(TARGET.horizons)] for h in histories]
-    # The Hang Seng stocks are new to the validation model, though their dates are not.
-    network = replace(network, name=NETWORK, trained_until=min(network.trained_until, cutoffs[0]))
-    models = [Garch("gjr", "t"), Har(), network]
-    blocks, _ = run_once(models, Universe(histories), TARGET, Schedule(cutoffs, min_days=250), 1)
-    blocks = [_ending(block, end) for block in blocks]
-    columns = []
-    for horizon in TARGET.horizons:
-        losses = common_losses([blocks], [horizon])[0].by_series.set_index(["model", "series"])
-        own, gjr, har = (losses["qlike"][name] for name in (NETWORK, "gjr-t", "har"))
-        gains = 1 - pd.Series(
-            [own.mean() / gjr.mean(), (own / gjr).median(), own.mean() / har.mean()]
-        )
-        figures = [*gains, (own < gjr).mean(), losses["coverage"][NETWORK].mean()]
-        columns.append([f"{gjr.mean():.3f}", *(f"{100 * figure:.1f}" for figure in figures)])
-    return [str(len(own)), *(" / ".join(cells) for cells in zip(*columns, strict=True))]
+def cell(figures: Iterable[float] | None) -> str:
+    if figures is None:
+        return ""
+    return " / ".join(f"{figure:.1f}".replace("-", "−") for figure in figures)
 
 
-def _ending(block: Block, end: np.datetime64) -> Block:
-    """With no forecast from the days after `end`, which are there for their outcomes only."""
-    late = block.history.dates[block.origins, None] > end
-    value = np.where(late, np.nan, block.forecast.value)
-    return replace(block, forecast=replace(block.forecast, value=value))
+def market_rows(folder: Path) -> Iterator[list[str]]:
+    yield ["Market", "Series", "From 2005", "From 2020", "From 2020, alone", "90% interval covers"]
+    for market, (long, recent) in (MARKETS | HELD_OUT).items():
+        panel = data.prices(folder, market)
+        runs = [
+            contest(panel, long) if long else None,
+            contest(panel, recent) if recent else None,
+            contest(panel, recent, alone=True) if recent else None,
+        ]
+        gains = [None if run is None else run["gain"].median() for run in runs]
+        longest = next(run for run in runs if run is not None)
+        label = f"`{market}` (held out)" if market in HELD_OUT else f"`{market}`"
+        yield [label, str(len(longest)), *map(cell, gains), cell(longest["coverage"].mean())]
+
+
+def stock_rows(folder: Path) -> Iterator[list[str]]:
+    yield ["`us_ohlcv_2019_2024`, given", "Under GJR-t"]
+    panel, earnings = data.prices(folder, "us_ohlcv_2019_2024"), data.earnings(folder)
+    cases: dict[str, dict[str, Any]] = {
+        "Report dates": {"events": earnings},
+        "Report dates, with no timing": {"events": earnings.drop(columns="timing")},
+        "The VIX": {"implied": data.market_implied(folder)},
+    }
+    for label, options in cases.items():
+        yield [label, cell(contest(panel, 2021, **options)["gain"].median())]
+
+
+def gauge_rows(folder: Path) -> Iterator[list[str]]:
+    """Each index alone, on the years from 2005 that the gauge covers."""
+    yield ["Index", "With implied volatility", "With realised variance"]
+    implied = data.own_implied(folder)
+    for name in data.MAJORS:
+        cut = None
+        if name in implied:
+            quotes = implied[[name]].dropna()
+            panel = data.index(folder, name, quotes.index[-1])
+            year = max(quotes.index[0].year, 2005)
+            cut = _cut(contest(panel, year), contest(panel, year, implied=quotes))
+        panel = data.index(folder, name, data.OXFORD_MAN_END)
+        measured = data.with_realised_variance(folder, panel)
+        yield [f"`{name}`", cell(cut), cell(_cut(contest(panel, 2005), contest(measured, 2005)))]
+
+
+def _cut(without: pd.DataFrame, given: pd.DataFrame) -> pd.Series:
+    return 100 * (1 - given["qlike"] / without["qlike"]).median()
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--validation", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(folder: Path, validation: Path | None) -> None:
-    network = load(validation) if validation else shipped()
-    print(
-        "| Sample | Series | GJR-t's QLIKE | % under GJR-t | Median series | % under HAR "
-        "| % of series that beat GJR-t | 90% interval covers |\n" + 8 * "|---" + "|"
-    )
-    for label, histories, first, last in (validation_samples if validation else later_samples)(
-        folder
-    ):
-        cells = [f"{label}, {first}–{last}", *scores(network, histories, first, last)]
-        print(f"| {' | '.join(cells)} |", flush=True)
+def main(folder: Path) -> None:
+    warnings.simplefilter("ignore")
+    for table in (market_rows, stock_rows, gauge_rows):
+        for number, row in enumerate(table(folder)):
+            print(f"| {' | '.join(row)} |", flush=True)
+            if number == 0:
+                print(len(row) * "|---" + "|")
+        print()
 
 
 if __name__ == "__main__":

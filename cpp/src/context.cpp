@@ -1,8 +1,6 @@
 #include "volcore/context.hpp"
 
-#include <array>
 #include <cmath>
-#include <vector>
 
 namespace volcore::context {
 namespace {
@@ -52,85 +50,7 @@ void require_rows(Index rows, Index expected) {
   if (rows != expected) throw std::invalid_argument("the columns differ in length");
 }
 
-/// Mean moves between calendar dates.
-class Almanac {
- public:
-  Almanac(const Rows& dates, const VectorView& moves) : dates_(dates), totals_(dates.size() + 1) {
-    for (Index row = 0; row < dates.size(); ++row) totals_[row + 1] = totals_[row] + moves[row];
-  }
-
-  /// Over the week and the month after `date` in earlier years, against the half-year around them.
-  Eigen::Array2d effects(std::int64_t date) const {
-    Eigen::Array2d total = Eigen::Array2d::Zero();
-    double years = 2;  // shrinks a short record toward no effect
-    for (std::int64_t then = date - 365; then > date - 1500 && then - 75 > dates_[0]; then -= 365) {
-      const double usual = mean(rows_through(then - 75), rows_through(then + 105), 0);
-      if (usual <= 0) continue;
-      const Index start = rows_through(then);
-      total[0] += log_of(0.3 + 0.7 * mean(start, rows_through(then + 7), usual) / usual);
-      total[1] += log_of(0.3 + 0.7 * mean(start, rows_through(then + 30), usual) / usual);
-      ++years;
-    }
-    return total / years;
-  }
-
- private:
-  Index rows_through(std::int64_t date) const {
-    Index start = 0;  // a bisection without branches, which would be mispredicted
-    for (Index count = dates_.size(); count > 1; count -= count / 2)
-      start += (dates_[start + count / 2] <= date) * (count / 2);
-    return start + (dates_[start] <= date);
-  }
-  double mean(Index start, Index stop, double otherwise) const {
-    return stop > start ? (totals_[stop] - totals_[start]) / (stop - start) : otherwise;
-  }
-
-  const Rows& dates_;
-  std::vector<double> totals_;
-};
-
-/// What followed each day of the week.
-class Weekdays {
- public:
-  void push(std::int64_t previous_date, std::int64_t date, double move) {
-    const double size = std::min(ratio(move, usual_), 4.0);
-    usual_ += (move - usual_) / 21;
-    Record& record = records_[weekday(previous_date)];
-    record.size += (size - record.size) / 75;
-    record.is_break += ((date - previous_date > 1) - record.is_break) / 4;
-    overall_ += (size - overall_) / 375;
-  }
-  double effect(std::int64_t date) const { return records_[weekday(date)].size - overall_; }
-  double break_follows(std::int64_t date) const { return records_[weekday(date)].is_break; }
-
- private:
-  struct Record {
-    double size = 1, is_break = 0;
-  };
-  static int weekday(std::int64_t date) { return (date % 7 + 7) % 7; }
-
-  std::array<Record, 7> records_;
-  double usual_ = 0, overall_ = 1;
-};
-
 }  // namespace
-
-Table describe_season(const Rows& dates, const VectorView& moves, const Rows& origins) {
-  require_rows(moves.size(), dates.size());
-  const Almanac almanac(dates, moves);
-  Weekdays weekdays;
-  Table result(origins.size(), kSeason);
-  const auto read = [&](Index row) {
-    if (row > 0) weekdays.push(dates[row - 1], dates[row], moves[row]);
-  };
-  sweep(dates.size(), origins, read, [&](Index i) {
-    const std::int64_t date = dates[origins[i]], before = dates[std::max<Index>(origins[i] - 1, 0)];
-    const Eigen::Array2d yearly = almanac.effects(date);
-    result.row(i) << 5 * weekdays.effect(date), 4 * yearly[0], 6 * yearly[1],
-        weekdays.break_follows(date), log_of(std::clamp<std::int64_t>(date - before, 1, 10));
-  });
-  return result;
-}
 
 Table describe_peers(const Eigen::Ref<const peers::Columns>& columns, const VectorView& returns,
                      const Rows& origins) {

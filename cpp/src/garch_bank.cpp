@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 
 #include "volcore/context.hpp"
@@ -15,6 +16,36 @@ constexpr Index kWarmUp = 20;
 
 Bank twice(const Half& half) { return half.replicate<2, 1>(); }
 
+/// The record of one filter's errors, in logs, over consecutive spans of `days`.
+class Errors {
+ public:
+  explicit Errors(Index days) : days_(days), decay_(1 - days / 400.0f) {}
+
+  /// Both are variances: of today, and as it was forecast yesterday.
+  void read(double outcome, double forecast) {
+    if (filled_ == 0) forecast_ = forecast;
+    total_ += outcome;
+    if (++filled_ < days_) return;
+    const float error = std::log(static_cast<float>(0.02 + total_ / (days_ * forecast_)));
+    sums_ = decay_ * sums_ + Eigen::Array3f(1, error, error * error);
+    total_ = filled_ = 0;
+  }
+
+  /// A short record is shrunk toward the usual spread.
+  float* write(float* out) const {
+    const float count = sums_[0] + 3, mean = sums_[1] / count;
+    *out++ = 3 * mean + 1;
+    *out++ = 1.5f * std::log((sums_[2] + 1.5f) / count - mean * mean) + 1;
+    return out;
+  }
+
+ private:
+  Index days_, filled_ = 0;
+  float decay_;
+  double forecast_ = 0, total_ = 0;
+  Eigen::Array3f sums_ = Eigen::Array3f::Zero();
+};
+
 /// Variances are held as multiples of the long-run variance, so that floats serve any units.
 class Filters {
  public:
@@ -22,6 +53,7 @@ class Filters {
     double square = change * change;
     if (++rows_ > kWarmUp && long_run_ > 1e-100) {
       const float shock = std::min<double>(square / long_run_, kLargestShock * (1 + next_[4]));
+      for (Errors& errors : errors_) errors.read(shock * long_run_, next_[3] * long_run_);
       const Bank tail = (1 + shock / (3 * next_)).min(1e3f).cube();  // five degrees of freedom
       losses_ = static_cast<float>(kDecay) * losses_ + 0.5f * (next_ * tail.square()).log();
       next_ = (1 - persistence_) + (persistence_ - reaction_) * next_ +
@@ -52,6 +84,7 @@ class Filters {
     *summaries++ = 20 * (weights * reaction_).sum() - 1.5f;
     *summaries++ = 2 * (weights * asymmetry_).sum() - 1;
     *summaries++ = (weights * (1 - persistence_).log()).sum() + 4;
+    for (const Errors& errors : errors_) summaries = errors.write(summaries);
   }
 
  private:
@@ -60,6 +93,7 @@ class Filters {
   const Bank log_persistence_ = persistence_.log();
   const Bank asymmetry_ = (Bank() << Half::Zero(), Half::Constant(0.85f)).finished();
   Bank next_ = Bank::Ones(), losses_ = Bank::Zero();
+  std::array<Errors, 2> errors_{Errors(5), Errors(21)};
   double long_run_ = 0, count_ = 0;
   Index rows_ = 0;
 };

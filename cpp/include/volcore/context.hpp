@@ -15,10 +15,12 @@ namespace volcore::context {
 using features::Rows;
 using features::Table;
 
-inline constexpr int kGarch = 7, kSeason = 5, kPeers = 24, kGauge = 10, kGaugeSpans = 5;
+inline constexpr int kGarch = 11, kSeason = 10, kPeers = 24, kGauge = 10, kGaugeSpans = 5;
 
 struct GarchOutlook {
-  Table summaries;  ///< its variances in logs of squared levels, and its mean coefficients
+  /// Its variances in logs of squared levels, its mean coefficients, and the mean and the spread of
+  /// its errors over a week and a month.
+  Table summaries;
   Table variances;  ///< of a day in each run that ends at one of `horizons`, in squared levels
 };
 
@@ -27,8 +29,8 @@ struct GarchOutlook {
 GarchOutlook describe_garch(const VectorView& returns, const Rows& origins,
                             const VectorView& levels, const Rows& horizons);
 
-/// How much larger than usual `moves` were after this weekday, and in the week and the month after
-/// this date in earlier years; and the breaks in trading before and after the origin.
+/// How much larger than usual `moves` were on the next session's weekday and its place in the month,
+/// and after this date in earlier years; the breaks in trading around the origin; the year's end.
 Table describe_season(const Rows& dates, const VectorView& moves, const Rows& origins);
 
 /// The peers' recent moves, their mean return's variance, falls and trend, and how the series goes

@@ -31,7 +31,8 @@ SHARES = {
     "level": 0.06,  # as calm as a currency, or as wild as a coin
     "mirrored": 0.03,  # rises bring the volatility
     "weekdays": 0.03,  # some weekdays are quieter, as a coin's weekends are
-    "alone": 0.22,
+    "restless": 0.05,  # its volatility wanders further
+    "alone": 0.18,
     "few peers": 0.18,
     "late peers": 0.05,  # all of them close in another time zone
     "strangers": 0.05,  # the far peers are unrelated
@@ -72,7 +73,7 @@ def disguised(
     if "no past events" in disguises:
         own = own[own.dates > history.dates[first]]
 
-    implied = None if "no implied" in disguises else situation.implied
+    implied = None if disguises & {"no implied", "restless"} else situation.implied
     if implied is not None:
         implied = implied * np.median(np.abs(factor))
         if "patchy implied" in disguises:
@@ -94,6 +95,10 @@ def _factor(history: History, disguises: set[str], rng: np.random.Generator) -> 
         factor *= rng.uniform(*_CALM if rng.random() < 0.6 else _WILD) / usual
     if "weekdays" in disguises:
         factor *= rng.lognormal(0, 0.3, 7)[day_numbers(history.dates) % 7]
+    if "restless" in disguises:
+        knots = np.cumsum(rng.exponential(rng.uniform(8, 40), len(history)))
+        wander = rng.normal(0, rng.uniform(0.2, 0.6), len(history))
+        factor *= np.exp(np.interp(np.arange(len(history)), knots, wander))
     return -factor if "mirrored" in disguises else factor
 
 
@@ -120,7 +125,7 @@ def _history(
 
 def _peers(situation: Situation, disguises: set[str]) -> list[np.ndarray | None]:
     near, far = situation.near, situation.far
-    if "alone" in disguises:
+    if disguises & {"alone", "restless"}:
         return [None, None]
     if near is not None and "late peers" in disguises:
         near, far = None, _delayed(near, 1)

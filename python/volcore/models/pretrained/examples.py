@@ -21,6 +21,7 @@ _SPAN, _SHORT_SPAN = 1500, 400
 _FEW_PEERS = (2, 10)
 #: On the averages, whose exact values would tell one date from another.
 _NOISE, _PEER_NOISE = 0.15, 0.2
+_OWN_NOISE = 0.15
 _EXACT_SUMMARIES = 26
 
 
@@ -71,7 +72,7 @@ def _blur(inputs: Inputs, rng: np.random.Generator) -> None:
     averages = inputs.summaries[:, _EXACT_SUMMARIES:]
     averages += _NOISE * noise(averages)
     own, peers = np.split(inputs.context, [context.GARCH + context.SEASON], axis=1)
-    own += _NOISE * noise(own)
+    own += _OWN_NOISE * noise(own)
     peers += _PEER_NOISE * noise(peers) * (peers != 0)
 
 

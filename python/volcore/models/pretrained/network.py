@@ -32,6 +32,8 @@ _KNOWN = KINDS_OF_EVENT * events.SUMMARIES
 _GAUGED = 2 * context.GAUGE_SPANS + context.GAUGE - 1 - context.GAUGE_SPANS + 2
 _DAY_WEEK_MONTH = mean_over((1, 5, 21))
 _LARGEST_LOG = 12.0
+CI = [0, 1, 119, 120, 121, 122]
+PI = [31, 32]
 _BELOW_ZERO = 0.05  # lets a quantile reach 0, as it must for a price that often stands still
 
 #: Each layer's taps, outputs and inputs.
@@ -47,11 +49,11 @@ SHAPES = {
     "hazard": (1, _RUNS, _BLENDS * _BINS + _WIDTH // 4),
     "ordinary": (1, _RUNS, _WIDTH + _KNOWN + TIMED_RUNS),
     "scheduled": (1, _RUNS, _WIDTH + _KNOWN),
-    "caution": (1, _RUNS, _WIDTH),
+    "caution": (1, _RUNS, context.GARCH + len(CI) + len(PI) + 1),
     "reaction": (1, KINDS_OF_EVENT, _WIDTH + _KNOWN),
     **{f"{gauge}_state": (1, _GAUGE_WIDTH, _GAUGED) for gauge in GAUGES},
     **dict.fromkeys(GAUGES, (1, _RUNS, _GAUGED + _GAUGE_WIDTH)),
-    "quantiles": (1, len(PROBABILITIES) * _RUNS, _WIDTH + _RUNS),
+    "quantiles": (1, len(PROBABILITIES) * _RUNS, _WIDTH + _RUNS + context.GARCH),
     "still": (1, _RUNS, _WIDTH),
 }
 
@@ -68,6 +70,8 @@ class Backend:
     exp: Callable[[Array], Array]
     log: Callable[[Array], Array]
     sigmoid: Callable[[Array], Array]
+    #: The same values, through which nothing is learnt.
+    fixed: Callable[[Array], Array]
 
 
 NUMPY = Backend(
@@ -77,6 +81,7 @@ NUMPY = Backend(
     np.exp,
     np.log,
     lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
+    lambda values: values,
 )
 
 
@@ -84,6 +89,9 @@ class Outputs(NamedTuple):
     """Variances are of one day in each run, as run × origin, in squared levels."""
 
     variances: Array
+    #: As they were before the mix and the gauges.
+    own: Array
+    cautious: Array
     #: The part of them that no known event adds.
     unannounced: Array
     #: Kind of event × origin: what `Inputs.due` is multiplied by.
@@ -127,22 +135,26 @@ def forward(layers: Layers, inputs: Inputs, ops: Backend = NUMPY) -> Outputs:
     nearness = due[0, :TIMED_RUNS] / (1 + due[0, :TIMED_RUNS])
     scheduled = net.positive(net.linear("scheduled", state, known) + hazard)
     unmixed = net.positive(net.linear("ordinary", state, known, nearness)) + scheduled
-    caution = ops.sigmoid(net.linear("caution", state))
-    mixed = unmixed + caution * (inputs.garch.T - unmixed)
-
     reactions = net.positive(net.linear("reaction", state, known))
     announced = (reactions[:, None] * due).sum(0)
+    own = unmixed + announced
+    shape = net.linear("quantiles", state, (scheduled + announced) / own, inputs.context[:, : context.GARCH].T)
+    steps = net.positive(shape).reshape(len(PROBABILITIES), _RUNS, -1)
+
+    unmixed, announced = ops.fixed(unmixed), ops.fixed(announced)
+    caution = ops.sigmoid(net.linear("caution", inputs.context[:, : context.GARCH].T, inputs.summaries[:, CI].T, inputs.context[:, PI].T, known[:1]))
+    mixed = unmixed + caution * (inputs.garch.T - unmixed)
+    cautious = mixed + announced
+    mixed = ops.fixed(mixed)
     variances = mixed + announced
     for number, name in enumerate(GAUGES):
         gauge = inputs.gauges[:, number].T
         if gauge[0].any():
-            mixed = mixed * net.positive(net.correction(name, gauge, variances))
+            mixed = mixed * net.positive(net.correction(name, gauge, ops.fixed(variances)))
             variances = mixed + announced
 
-    shape = net.linear("quantiles", state, (scheduled + announced) / (unmixed + announced))
-    steps = net.positive(shape).reshape(len(PROBABILITIES), _RUNS, -1)
     quantiles = steps.cumsum(0) - _BELOW_ZERO
-    return Outputs(variances, mixed, reactions, quantiles, net.linear("still", state))
+    return Outputs(variances, own, cautious, mixed, reactions, quantiles, net.linear("still", state))
 
 
 @dataclass(frozen=True)

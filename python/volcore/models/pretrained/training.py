@@ -15,16 +15,19 @@ from volcore.models.pretrained.features import Inputs
 from volcore.models.pretrained.horizons import HORIZONS, mean_over
 from volcore.models.pretrained.network import PROBABILITIES, Backend, Layers, Outputs, forward
 
-_DECAY = 0.3
+_DECAY = 0.7
+#: These are too small to learn dates by heart, and their weights do not decay.
+_FREE_LAYERS = ("caution", "quantiles", "implied", "implied_state", "realised", "realised_state")
 _WARM_SHARE = 0.05
 #: The loss's weight on each of `HORIZONS`, most on a day, a week and a month.
-_EMPHASIS = np.array([14, 3, 3, 20, 3, 4, 4, 35, 3, 3, 3, 2, 1, 2]) / 100
+_EMPHASIS = np.array([35, 8, 8, 22, 4, 4, 3, 12, 1, 1, 1, 0.4, 0.3, 0.3]) / 100
 _MEAN_OF_RUNS = mean_over(tuple(HORIZONS))
 #: An outcome counts for at most this multiple of its forecast, so that no misprint steers a step.
-_LARGEST_MISS = 200 / np.sqrt(HORIZONS)
+_LARGEST_MISS = 600 / np.sqrt(HORIZONS)
 #: Errors are larger on new years than on the training ones, so the quantiles learn from outcomes
 #: moved up and down by this factor.
 _BLUR = 1.1
+_CRISIS, _CRISIS2 = 1.0, 0.0
 _STILLNESS = 0.3  # the weight of the chance that nothing moves
 
 
@@ -36,6 +39,7 @@ def torch_backend(device: torch.device) -> Backend:
         torch.exp,
         torch.log,
         torch.sigmoid,
+        Tensor.detach,
     )
 
 
@@ -56,7 +60,9 @@ def fit_layers(
         for name, (weight, bias) in start.items()
     }
     weights, biases = map(list, zip(*layers.values(), strict=True))
-    groups = [{"params": weights, "weight_decay": _DECAY}, {"params": biases, "weight_decay": 0}]
+    decayed = [weight for name, (weight, _) in layers.items() if name not in _FREE_LAYERS]
+    free = [layers[name][0] for name in _FREE_LAYERS] + biases
+    groups = [{"params": decayed, "weight_decay": _DECAY}, {"params": free, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
     hidden = None if progress is None else not progress
     with one_thread(), tqdm(range(steps), "Training", leave=False, disable=hidden) as bar:
@@ -81,7 +87,12 @@ def _loss(outputs: Outputs, labels: Tensor, ops: Backend) -> Tensor:
     variances = ops.array(_MEAN_OF_RUNS) @ outputs.variances
     forecasts = variances.detach()
     labels = labels.nan_to_num(0).minimum(forecasts * ops.array(_LARGEST_MISS[:, None]))
-    qlike = labels / variances + variances.log()
+    own = ops.array(_MEAN_OF_RUNS) @ outputs.own
+    crisis = 1 + _CRISIS * (labels[7] > 3 * own[7].detach())
+    qlike = labels / own + own.log() + labels / variances + variances.log()
+    cautious = ops.array(_MEAN_OF_RUNS) @ outputs.cautious
+    qlike = qlike + crisis * (labels / cautious + cautious.log())
+    qlike = qlike + _CRISIS2 * (labels[7] > 3 * own[7].detach()) * (labels / own + own.log())
     blur = ops.array(np.resize([_BLUR, 1 / _BLUR], labels.shape[1]))
     misses = blur * (labels / forecasts).sqrt() - outputs.quantiles
     pinball = (ops.array(PROBABILITIES[:, None, None]) * misses + (-misses).relu()).mean(0)
