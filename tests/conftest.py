@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -13,7 +14,7 @@ def cli():
         result = CliRunner(env=threads).invoke(
             main, [str(arg) for arg in args], input=stdin, catch_exceptions=False
         )
-        assert result.exit_code == status, result.output
+        assert result.exit_code in np.atleast_1d(status), result.output
         return result
 
     return run

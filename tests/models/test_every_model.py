@@ -22,18 +22,7 @@ START = "2021-01-01"  # after the training data of any model that comes trained
 FORWARD = [name for name in registry.names() if name != "known-returns"]
 
 
-@pytest.fixture(autouse=True)
-def cheap_settings(monkeypatch):
-    for name, entry in registry.MODELS.items():
-        if entry.source.startswith("cnn"):
-            from volcore.models.cnn.recipe import Recipe
-
-            cheap = {"recipe": Recipe(depth=4, epochs=30, optimiser="adam", learning_rate=0.02)}
-        elif entry.source.startswith("kernel_regression"):
-            cheap = {"max_points": 80}
-        else:
-            continue
-        monkeypatch.setitem(registry.MODELS, name, replace(entry, settings=entry.settings | cheap))
+pytestmark = pytest.mark.usefixtures("cheap_settings")
 
 
 def panel(*columns, scale=1.0):

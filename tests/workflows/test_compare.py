@@ -243,7 +243,7 @@ class TestOutsideInputs:
 
     def test_the_contest_keeps_to_the_inputs_dates(self, data, implied, tmp_path):
         implied["A"].rename("Close")[400:1000].to_csv(tmp_path / "iv.csv")
-        with pytest.warns(DataWarning, match="'iv' ends on"):
+        with pytest.warns(DataWarning, match="'iv' stops here"):
             result = volcore.compare(data["A"], ["har"], 5, inputs=tmp_path / "iv.csv")
         assert result.forecasts["origin"].agg(["min", "max"]).tolist() == list(
             data.index[[700, 999]]

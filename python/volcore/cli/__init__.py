@@ -3,7 +3,9 @@
 A workflow is imported when it is first used, so that `--help` loads nothing but click.
 """
 
+import io
 import os
+import sys
 import warnings
 from typing import Any
 
@@ -19,6 +21,11 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **keywords: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows console may lack most characters
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **keywords)
+
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

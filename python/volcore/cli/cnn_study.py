@@ -46,7 +46,7 @@ _POSITIVE = click.IntRange(min=1)
     help="Write the trained model (in mode all, the joint one) to this safetensors file.",
 )
 @click.option("--model", metavar="PATH", help="Score this saved model instead of training it.")
-@shows_result
+@shows_result("forecasts", "scores")
 @takes_data(default_market="stocks")
 def cnn(**options: Any) -> Any:
     """Train the dilated causal CNN, and test it on held-out series.
@@ -70,7 +70,7 @@ def cnn(**options: Any) -> Any:
 @click.option("--level", type=float, default=0.9, help="Coverage of the intervals.")
 @click.option("--vol-window", type=int, default=21, help="Days in the volatility.")
 @click.option("--train-share", type=float, default=0.7, help="Share of the dates to fit on.")
-@shows_result
+@shows_result("forecasts", "scores", "candidates")
 @takes_data()
 def arima(seed: int, **options: Any) -> Any:
     """Choose an ARIMA model for each series, and test its forecasts.

@@ -36,6 +36,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Days that a fit sees; 0 for an expanding window.",
     },
     "inputs": {"metavar": "FILE|vix", "help": "Dated outside inputs for GARCH and HAR."},
+    "events": {"metavar": "FILE", "help": "Dates of reports or meetings, future ones included."},
+    "implied": {"metavar": "FILE|vix", "help": "Implied volatility, for the default model."},
+    "alone": {"is_flag": True, "help": "Forecast each series without reading the others."},
     "risk": {"is_flag": True, "help": "Add 1- and 10-day value at risk and shortfall."},
     "risk_level": {"default": 0.99, "help": "With --risk, its confidence."},
 }
@@ -46,7 +49,7 @@ _poses_problem = partial(with_options, _OPTIONS)
 @click.command(epilog=_MODELS_HELP)
 @click.option("--model", metavar="NAME|PATH", help="The model (default: pretrained).")
 @_poses_problem
-@shows_result
+@shows_result("forecasts")
 @runs_on_cluster
 @takes_data()
 def forecast(**options: Any) -> Any:
@@ -70,7 +73,7 @@ def forecast(**options: Any) -> Any:
 )
 @click.option("--forecasts", metavar="FILE", help="Enter your own forecasts, from a table.")
 @_poses_problem
-@shows_result
+@shows_result("forecasts", "scores", "by_year", "by_series", "failed_fits")
 @runs_on_cluster
 @takes_data()
 def compare(**options: Any) -> Any:

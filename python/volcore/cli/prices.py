@@ -18,7 +18,7 @@ from volcore.cli.options import shows_result
     help="close-to-close, ewma, parkinson, garman-klass, rogers-satchell, yang-zhang or realised.",
 )
 @click.option("--decay", type=float, default=0.94, help="For ewma: the weight of the past.")
-@shows_result
+@shows_result("series", "volatility")
 @takes_data()
 def vol(data: Any, window: int, estimator: str, decay: float, **_: Any) -> Any:
     """Read prices, say what was understood, and compute volatility."""
@@ -26,7 +26,7 @@ def vol(data: Any, window: int, estimator: str, decay: float, **_: Any) -> Any:
 
 
 @click.command()
-@shows_result
+@shows_result("markets")
 def markets(**_: Any) -> Any:
     """List the bundled data, with dates and credits."""
     from volcore.workflows.catalogue import list_markets

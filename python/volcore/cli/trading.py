@@ -63,8 +63,9 @@ def _takes_market(command: Command) -> Command:
             raise click.UsageError("Give --options FILE, a price FILE or --market NAME.")
         data: Any = files or None
         if market:
-            unpicked = {"series": None} if given["options"] else {}  # it names the chain's symbol
-            data = volcore.load_market(market, **reading | unpicked)
+            series = None if given["options"] else reading["series"]  # else it is the chain's
+            settings: Any = reading | {"series": series}
+            data = volcore.load_market(market, **settings)
         elif ticker:
             from volcore.data.readers.yahoo import download_table
 
@@ -80,7 +81,7 @@ def _takes_market(command: Command) -> Command:
     "--strategies", type=CommaSeparated(), default="default", metavar="A,B", help="See below."
 )
 @click.option("--forecasts", metavar="FILE", help="Also trade your own forecasts, from a table.")
-@shows_result
+@shows_result("trades", "equity", "forecasts")
 @_takes_market
 def backtest(**options: Any) -> Any:
     """Trade straddles on volatility forecasts, and say whether it pays.
@@ -92,7 +93,7 @@ def backtest(**options: Any) -> Any:
 
 
 @click.command("fit-nprvm")
-@shows_result
+@shows_result("forecasts", "windows")
 @_takes_market
 def fit_nprvm(**options: Any) -> Any:
     """Run the NPRVM study: can it call tomorrow's move in volatility?

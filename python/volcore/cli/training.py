@@ -26,7 +26,7 @@ from volcore.cli.options import shows_result
     help="Share of the dates held out in a trial run (default: 0.2; 0 for no trial).",
 )
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
-@shows_result
+@shows_result("scores")
 @takes_data()
 def train(model: str | None, from_scratch: bool, **options: Any) -> Any:
     """Fine-tune the pooled model on your own series, or train it afresh."""
@@ -34,6 +34,11 @@ def train(model: str | None, from_scratch: bool, **options: Any) -> Any:
         raise click.UsageError("Give --model or --from-scratch, not both.")
     if not (options["save"] or click.get_current_context().params["out"]):
         raise click.UsageError("Say where the model goes, with --save FILE or --out DIR.")
+    if out := click.get_current_context().params["out"]:
+        from volcore.models.destination import require_destination
+        from volcore.workflows.train import MODEL_FILE
+
+        require_destination(out / MODEL_FILE, model)
     return volcore.train(
         start=None if from_scratch else model or "pretrained", **options, progress=None
     )

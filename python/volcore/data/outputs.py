@@ -15,7 +15,7 @@ from typing import Any
 from volcore.data.atomic import writing_to
 from volcore.errors import InputError
 
-SUMMARY = "summary.json"
+SUMMARY, REPORT = "summary.json", "report.html"
 _STAGING = ".volcore-staging"
 _ELSEWHERE = "Move it, or choose another folder."
 

@@ -29,15 +29,19 @@ class Archive:
     The models in `dropped` are left out of whatever is read back.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, with_events: bool) -> None:
+        self.with_events = with_events
+        self._figures = ["value", "lower", "upper", "event"][: 4 if with_events else 3]
         self.dropped: set[str] = set()
         self._chunks: list[tuple[list[Block], _Kept]] = []
         self._risks: list[_Kept] = []
         self._bytes = 0
 
     def add(self, blocks: Sequence[Block], risk: pd.DataFrame | None) -> None:
-        parts = [np.array([b.forecast.value, *b.forecast.bounds()]).reshape(3, -1) for b in blocks]
-        figures = pd.DataFrame(np.hstack(parts).T, columns=["value", "lower", "upper"], copy=False)
+        columns = np.empty((len(self._figures), sum(b.forecast.value.size for b in blocks)))
+        for name, column in zip(self._figures, columns, strict=True):
+            np.concatenate([block.forecast.part(name).ravel() for block in blocks], out=column)
+        figures = pd.DataFrame(columns.T, columns=self._figures, copy=False)
         hollow = [replace(block, forecast=_HOLLOW, earlier=None) for block in blocks]
         self._chunks.append((hollow, self._keep(figures)))
         if risk is not None:
@@ -55,7 +59,7 @@ class Archive:
                 shape = len(block.status), len(block.target.horizons)
                 own, figures = np.hsplit(figures, [shape[0] * shape[1]])
                 if block.model not in self.dropped:
-                    blocks.append(replace(block, forecast=Forecast(*own.reshape(3, *shape))))
+                    blocks.append(replace(block, forecast=Forecast(*own.reshape(-1, *shape))))
             if blocks:
                 yield blocks
 

@@ -7,14 +7,15 @@ from statistics import NormalDist
 import numpy as np
 
 from volcore.arrays import Floats
+from volcore.engine.statuses import scored_outcomes
 from volcore.engine.table import Block
-from volcore.models.protocol import Forecast
 from volcore.volatility import exponential_mean
 
 RECORD_DAYS = 2000  # of past errors, behind intervals and value at risk
 _UPDATE_DAYS = 63
 _MIN_ERRORS, _MIN_HORIZONS = 30, 4
 _COLLAPSED, _USUAL_DECAY = 0.2, 0.995
+_WIDE = 0.8  # from this level on, an interval holds its forecast
 _NORMAL = NormalDist()
 
 
@@ -59,7 +60,7 @@ def with_intervals(block: Block) -> Block:
     if own.lower is not None and not np.isnan(own.lower).any():
         return block
     history, forecasts = block.record()
-    errors = per_unit_forecast(block.target.outcomes(history)[: len(forecasts)], forecasts)
+    errors = per_unit_forecast(scored_outcomes(history, block.target)[: len(forecasts)], forecasts)
     tail = (1 - block.target.level) / 2
     lower, upper = np.full((2, *own.value.shape), np.nan)
     for column, horizon in enumerate(block.target.horizons):
@@ -67,8 +68,10 @@ def with_intervals(block: Block) -> Block:
         for rows, ordered in known_errors(errors[:, column], len(lower), horizon, least):
             lower[rows, column] = max(tail_of(ordered, tail, horizon)[-1], 0)
             upper[rows, column] = tail_of(ordered[::-1], tail, horizon)[-1]
+    if block.target.level >= _WIDE:
+        lower, upper = np.minimum(lower, 1), np.maximum(upper, 1)
     lower, upper = lower * own.value, upper * own.value
     if own.lower is not None and own.upper is not None:
         given = ~np.isnan(own.lower)
         lower[given], upper[given] = own.lower[given], own.upper[given]
-    return replace(block, forecast=Forecast(own.value, lower, upper))
+    return replace(block, forecast=replace(own, lower=lower, upper=upper))

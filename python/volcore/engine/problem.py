@@ -3,25 +3,27 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
+from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-import pandas as pd
-
 from volcore.data.history import History
-from volcore.data.readers.frames import Data, as_panel
+from volcore.data.outputs import paths_among
+from volcore.data.panel import Panel
+from volcore.data.readers.events import read_events
+from volcore.data.readers.implied import implied_for, read_implied
 from volcore.data.readers.inputs import read_inputs
-from volcore.data.reading import warn
+from volcore.data.reading import Finding, Reading
 from volcore.data.universe import Universe
+from volcore.engine.outside import OutsideColumns
 from volcore.errors import InputError
 from volcore.models.measures import daily_variance
+from volcore.models.protocol import PanelModel
 from volcore.models.target import Target
 
 HORIZONS = (1, 5, 21)
 TRAIN_DAYS = 2500
 MAX_HORIZON = 1000
 _MIN_TRAIN_DAYS = 100
-_RECENT, _GRACE_DAYS = 20, 7
 
 ContestTarget = Literal["forward", "rolling"]
 
@@ -34,6 +36,7 @@ class Problem:
     target: Target
     failures: Mapping[str, str]
     source: str
+    reading: Reading
 
     @property
     def histories(self) -> Sequence[History]:
@@ -65,22 +68,31 @@ class Problem:
             **aim,
             "period": self.period,
             "inputs": self.universe.inputs,
+            "events": len(self.universe.events),
+            "implied": [] if self.universe.implied is None else list(self.universe.implied.columns),
+            "alone": self.universe.alone,
         }
 
 
-def pose(
-    data: Data,
+@dataclass(frozen=True)
+class Knowledge:
+    """What the user gives beside the data. `compare` describes each."""
+
+    inputs: Any = None
+    events: Any = None
+    implied: Any = None
+    alone: bool = False
+
+
+def aim_at(
+    panel: Panel,
     kind: ContestTarget | None,
     horizons: int | Iterable[int],
-    inputs: Any,
-    train_days: int | None,
     measure: str | None = None,
     window: int | None = None,
     level: float = 0.9,
-) -> Problem:
-    if train_days is not None and train_days < _MIN_TRAIN_DAYS:
-        raise InputError(f"Training needs at least {_MIN_TRAIN_DAYS} days, not {train_days}.")
-    panel = as_panel(data)
+) -> Target:
+    """What is None follows from the data."""
     has_returns = panel.kind != "volatility"
     has_variance = has_returns or measure or "realised_variance" in panel.fields
     kind = kind or ("forward" if has_variance else "rolling")
@@ -88,26 +100,62 @@ def pose(
     if kind not in ("forward", "rolling"):
         raise InputError(f"The target must be 'forward' or 'rolling', not {kind!r}.")
     window = Target.window if window is None else window
-    target = Target(kind, checked_horizons(horizons), window, level, measure)
-    outside = None if inputs is None else read_inputs(inputs)
-    per_series = outside is not None and set(outside.columns) <= set(panel.names)
-    names = () if outside is None else _input_names(outside, per_series, panel.fields)
+    return Target(kind, checked_horizons(horizons), window, level, measure)
 
+
+def pose(panel: Panel, target: Target, known: Knowledge, within_inputs: bool = False) -> Problem:
+    """With `within_inputs`, a series ends where an outside input does."""
+    findings, outside = [], None
+    if known.inputs is not None:
+        outside = OutsideColumns(read_inputs(known.inputs), panel.names, panel.fields)
+        findings += [*outside.findings, *outside.lapses(panel.main.index.to_numpy("M8[D]")[-1])]
+        Reading(findings=findings).warn()
     histories, failures = [], dict(panel.rejected)
     for history in panel.histories():
         try:
-            if outside is not None:
-                own = outside.reindex(columns=[history.name]) if per_series else outside
-                history = _with_inputs(history, own.set_axis(list(names), axis=1))
+            if outside:
+                history = outside.joined_to(history)
+            if outside and within_inputs:
+                history = history[: history.rows_through(outside.last_covered(history))]
             if len(history) < target.window:
                 raise InputError(f"It has {len(history)} days, and needs at least {target.window}.")
-            if kind == "forward":
+            if target.kind == "forward":
                 daily_variance(history[:1], target.measure)
             histories.append(history)
         except InputError as error:
             failures[history.name] = str(error)
     require_any(histories, failures)
-    return Problem(Universe(histories, names), target, failures, panel.source)
+
+    universe = Universe(histories, outside.names if outside else (), alone=known.alone)
+    if known.events is not None:
+        universe = replace(universe, events=read_events(known.events, panel.names))
+    if known.implied is not None:
+        implied = read_implied(known.implied)
+        universe = replace(universe, implied=implied_for(implied, panel.names))
+        findings += implied.reading.findings
+    files = paths_among(known.inputs, known.events, known.implied)
+    return Problem(
+        universe, target, failures, panel.source, extended(panel.reading, findings, files)
+    )
+
+
+def extended(reading: Reading, findings: Iterable[Finding], files: Iterable[Path] = ()) -> Reading:
+    """A copy, with what a workflow has found and read since."""
+    return replace(reading, findings=[*reading.findings, *findings], files=[*reading.files, *files])
+
+
+def require_training_days(train_days: int | None) -> None:
+    if train_days is not None and train_days < _MIN_TRAIN_DAYS:
+        raise InputError(f"Training needs at least {_MIN_TRAIN_DAYS} days, not {train_days}.")
+
+
+def require_a_reader(universe: Universe, models: Iterable[PanelModel]) -> None:
+    is_given = universe.implied is not None or len(universe.events)
+    if is_given and not any(model.reads_panel for model in models):
+        raise InputError(
+            "Only pretrained reads --events and --implied, and it is not in this run. "
+            "GARCH and HAR take implied volatility as --inputs."
+        )
 
 
 def require_any(results: Sequence[object], failures: Mapping[str, str]) -> None:
@@ -125,32 +173,3 @@ def checked_horizons(horizons: int | Iterable[int]) -> tuple[int, ...]:
         if not isinstance(day, Integral) or day > MAX_HORIZON:
             raise InputError(f"Horizons must be whole numbers up to {MAX_HORIZON:,}, not {day}.")
     return tuple(sorted(set(map(int, days))))
-
-
-def _input_names(inputs: pd.DataFrame, per_series: bool, taken: Iterable[str]) -> tuple[str, ...]:
-    if per_series:
-        return ("input",)
-    return tuple(inputs.rename(columns={name: f"input {name}" for name in taken}).columns)
-
-
-def _with_inputs(history: History, inputs: pd.DataFrame) -> History:
-    """Each day takes an input's latest value.
-
-    The history ends where an input does, if its next value is over a week late.
-    """
-    fields, rows = dict(history.fields), len(history)
-    for name in inputs.columns:
-        column = inputs[name].dropna()
-        dates = column.index.to_numpy().astype("datetime64[D]")
-        if (
-            not (rows and len(dates))
-            or dates[0] > history.dates[-1]
-            or dates[-1] < history.dates[0]
-        ):
-            raise InputError(f"The input {name!r} has no value on its dates.")
-        fields[name] = np.append(np.nan, column)[np.searchsorted(dates, history.dates, "right")]
-        longest_step = np.diff(dates[-_RECENT:]).astype(int).max(initial=1)
-        if (history.dates[-1] - dates[-1]).astype(int) > longest_step + _GRACE_DAYS:
-            rows = min(rows, history.rows_through(dates[-1]))
-            warn(f"The input {name!r} ends on {dates[-1]}, so later days are left out.")
-    return replace(history, fields=fields)[:rows]

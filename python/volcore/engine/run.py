@@ -14,11 +14,13 @@ import numpy as np
 from tqdm import tqdm
 
 from volcore.arrays import Floats
+from volcore.data.halts import traded
 from volcore.data.history import History
 from volcore.data.universe import Universe
 from volcore.engine.executors import Jobs, run_tasks
 from volcore.engine.schedule import Schedule
-from volcore.engine.table import FALLBACK, Block
+from volcore.engine.statuses import FALLBACK
+from volcore.engine.table import Block
 from volcore.engine.walk import FailedFit, Refit, joined, walk
 from volcore.models.combine import Average, as_panel_model, mean_forecast
 from volcore.models.outliers import with_outliers_noted
@@ -36,6 +38,7 @@ class Entrant:
     model: PanelModel
     schedule: Schedule
     seconds: float = 0.0
+    notes: list[str] = field(default_factory=list)
     failed_fits: list[FailedFit] = field(default_factory=list)
 
 
@@ -59,7 +62,8 @@ def run(
 ) -> Iterator[list[Block]]:
     """Each chunk's blocks, model by model. `supplied` forecasts join their series' chunk."""
     universe = replace(universe, histories=list(map(with_outliers_noted, universe.histories)))
-    prepared = [_through_panel_steps(entrant, universe, target) for entrant in entrants]
+    seen = replace(universe, histories=list(map(traded, universe.histories)))
+    prepared = [_through_panel_steps(entrant, seen, target) for entrant in entrants]
     starts = range(0, len(universe.histories), SERIES_PER_CHUNK)
     with tqdm(total=len(starts) * len(entrants), leave=False, disable=None, delay=1) as progress:
         for start in starts:
@@ -84,6 +88,7 @@ def _through_panel_steps(
     """The model for each cut-off. Pooled fits are long, so they run where Ctrl-C reaches them."""
     started, schedule = time.perf_counter(), entrant.schedule
     model = entrant.model.read_panel(universe)
+    entrant.notes = model.notes()
     models: list[PanelModel | Exception] = [model] * len(schedule.cutoffs)
     if model.is_pooled:
         for refit in range(len(models)):

@@ -8,7 +8,8 @@ import pandas as pd
 
 from volcore.data.history import History
 from volcore.data.reading import warn
-from volcore.engine.table import OK, STATUSES, Block
+from volcore.engine.statuses import STATUSES, row_statuses
+from volcore.engine.table import Block
 from volcore.errors import InputError
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
@@ -55,7 +56,7 @@ def _block(
     grid[:, positions, columns] = rows[["forecast", "lower", "upper"]].to_numpy().T
     unfit = ~np.isclose(rows["level"], target.level) | np.isnan(rows["upper"].to_numpy())
     grid[1:, positions[unfit], columns[unfit]] = np.nan
-    status = np.full(len(history), OK, np.int8)
+    status = row_statuses(history)
     np.maximum.at(status, positions, pd.Index(STATUSES).get_indexer(pd.Index(rows["status"])))
     forecast, earlier = Forecast(*grid[:, first:]), partial(np.array, grid[0, :first])
     return Block(history, model, target, first, forecast, status[first:], earlier)

@@ -11,12 +11,9 @@ import pandas as pd
 
 from volcore.arrays import Floats, Integers
 from volcore.data.history import History
+from volcore.engine.statuses import STATUSES, scored_outcomes
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
-
-#: A block's `status` holds positions in this tuple.
-STATUSES = ("ok", "fallback", "in-sample")
-OK, FALLBACK, IN_SAMPLE = range(3)
 
 _BEYOND = np.array(["NaT"], dtype="datetime64[D]")
 
@@ -42,10 +39,10 @@ class Block:
         return self.first + np.arange(len(self.status))
 
     def outcomes(self) -> Floats:
-        """Origin × horizon."""
+        """Origin × horizon, NaN beyond the data and where the origin is not to be scored."""
         if self.first == len(self.history) - 1:
             return np.full(self.forecast.value.shape, np.nan)
-        return self.target.outcomes(self.history)[self.origins]
+        return scored_outcomes(self.history, self.target)[self.origins]
 
     def record(self) -> tuple[History, Floats]:
         """The history from the earliest forecast on, with the forecast from each of its rows."""
@@ -59,15 +56,18 @@ class Block:
         if horizons == self.target.horizons:
             return self
         columns = [self.target.horizons.index(horizon) for horizon in horizons]
-        parts = (self.forecast.value, *self.forecast.bounds())
-        forecast = Forecast(*(part[:, columns] for part in parts))
+        forecast = self.forecast.picked((slice(None), columns))
         target = replace(self.target, horizons=horizons)
         return Block(self.history, self.model, target, self.first, forecast, self.status)
 
 
-def forecast_table(blocks: Sequence[Block]) -> pd.DataFrame:
+def forecast_table(blocks: Sequence[Block], with_events: bool = False) -> pd.DataFrame:
     """One row per block, origin and horizon, in that order."""
-    return long_table([(block.forecast.value.shape, _cells(block)) for block in blocks])
+    parts = [(block.forecast.value.shape, _cells(block)) for block in blocks]
+    if with_events:
+        for block, (_, cells) in zip(blocks, parts, strict=True):
+            cells["event_move"] = block.forecast.part("event")
+    return long_table(parts)
 
 
 def long_table(parts: Sequence[tuple[tuple[int, ...], dict[str, Any]]]) -> pd.DataFrame:
@@ -91,7 +91,7 @@ def _cells(block: Block) -> dict[str, Any]:
     horizons = np.array(block.target.horizons, dtype=np.int32)
     start = block.first
     dates = np.concatenate([history.dates[start:], _BEYOND], dtype="datetime64[s]")
-    lower, upper = forecast.bounds()
+    lower, upper = forecast.part("lower"), forecast.part("upper")
     return {
         "series": history.name,
         "model": block.model,

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from volcore.arrays import Floats
+from volcore.data.halts import traded, traded_rows
 from volcore.data.history import History
 from volcore.engine.intervals import RECORD_DAYS
 from volcore.engine.schedule import Window
-from volcore.engine.table import FALLBACK, IN_SAMPLE, OK, Block
+from volcore.engine.statuses import FALLBACK, IN_SAMPLE, OK, row_statuses
+from volcore.engine.table import Block
 from volcore.models.baselines import NO_CHANGE
 from volcore.models.protocol import Fitted, Forecast, PanelModel
 from volcore.models.target import Target
@@ -45,17 +47,18 @@ def walk(
     for cutoff, window, model in refits:
         own_status = status[window.first - first : window.stop - first]
         span, origin = history[window.start : window.stop], window.first - window.start
+        training = traded(window.training(history))
         try:
             if isinstance(model, Exception):
                 raise model
-            fitted = model.fit(window.training(history), target)
-            forecast = _checked(fitted.forecast(span, origin), len(own_status), target)
+            fitted = model.fit(training, target)
+            forecast = _checked(_over_halts(fitted, span, origin), len(own_status), target)
             own_status[span.dates[origin:] < fitted.trained_until] = IN_SAMPLE
         except Exception as error:  # any model may fail, and one failure must not lose the run
             reason = str(error) or type(error).__name__
             failures.append(FailedFit(history.name, name, cutoff, reason))
-            fitted = NO_CHANGE.fit(window.training(history), target)
-            forecast = fitted.forecast(span, origin)
+            fitted = NO_CHANGE.fit(training, target)
+            forecast = _over_halts(fitted, span, origin)
             own_status[:] = FALLBACK
         forecasts.append(forecast)
         earlier = earlier or partial(_earlier_forecasts, fitted, span[:origin], target)
@@ -66,7 +69,16 @@ def joined(parts: Sequence[Block], history: History) -> Block:
     """Consecutive parts as one block, on `history` itself and not on a worker's copy."""
     forecast = _stacked([part.forecast for part in parts])
     status = np.concatenate([part.status for part in parts])
+    status = np.maximum(status, row_statuses(history)[parts[0].first :])
     return replace(parts[0], history=history, forecast=forecast, status=status)
+
+
+def _over_halts(fitted: Fitted, span: History, first: int) -> Forecast:
+    """Through a halt, the forecast from the last day of trading stands."""
+    if (seen := traded(span)) is span:
+        return fitted.forecast(span, first)
+    rows = traded_rows(span)[first:]
+    return fitted.forecast(seen, int(rows[0])).picked(rows - rows[0])
 
 
 def _checked(forecast: Forecast, origins: int, target: Target) -> Forecast:
@@ -87,15 +99,15 @@ def _earlier_forecasts(fitted: Fitted, span: History, target: Target) -> Floats:
     first = max(len(span) - RECORD_DAYS, min(_WARM_UP, len(span) // 3))
     shape = (len(span) - first, len(target.horizons))
     try:
-        return fitted.forecast(span, first).value.reshape(shape)
+        return _over_halts(fitted, span, first).value.reshape(shape)
     except Exception:  # no model is bound to forecast the past; its record then starts empty
         return np.full(shape, np.nan)
 
 
 def _stacked(forecasts: Sequence[Forecast]) -> Forecast:
-    """One after another. Where only some have intervals, the others' are NaN."""
-    value = np.concatenate([each.value for each in forecasts], dtype=float)
-    if all(each.lower is None for each in forecasts):
-        return Forecast(value)
-    bounds = [each.bounds() for each in forecasts]
-    return Forecast(value, *np.concatenate(bounds, axis=1, dtype=np.float64))
+    """One after another. Where only some have intervals or events, the others' are NaN."""
+    stacked = {}
+    for name in vars(forecasts[0]):
+        if any(getattr(each, name) is not None for each in forecasts):
+            stacked[name] = np.concatenate([each.part(name) for each in forecasts], dtype=float)
+    return Forecast(**stacked)

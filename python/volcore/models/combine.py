@@ -71,6 +71,10 @@ class Composite(PanelModel):
     members: Sequence[PanelModel]
 
     @property
+    def reads_panel(self) -> bool:
+        return any(member.reads_panel for member in self.members)
+
+    @property
     def is_pooled(self) -> bool:
         return any(member.is_pooled for member in self.members)
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.errors import InputError
+from volcore.models.combine import Composite
+from volcore.models.protocol import Fitted, Forecast
+from volcore.models.target import Target
 
 
 @dataclass(frozen=True)
@@ -39,3 +44,33 @@ class OutsideInput:
         if self.floor > 0:
             values = np.log(np.maximum(values, self.floor))
         return (values - self.mean) / self.spread
+
+
+@dataclass(frozen=True)
+class WithInputs(Composite):
+    """The first member takes `inputs`. Where one of them has no value, the second stands in."""
+
+    inputs: tuple[str, ...]
+
+    def fit(self, history: History, target: Target) -> Fitted:
+        plain = partial(self.members[1].fit, history, target)
+        return _FittedWithInputs(self.members[0].fit(history, target), plain, self.inputs)
+
+
+@dataclass(frozen=True)
+class _FittedWithInputs:
+    fitted: Fitted
+    fit_plain: Callable[[], Fitted]  # only if it is needed
+    inputs: tuple[str, ...]
+
+    @property
+    def trained_until(self) -> np.datetime64:
+        return self.fitted.trained_until
+
+    def forecast(self, history: History, first: int) -> Forecast:
+        forecast = self.fitted.forecast(history, first)
+        lacking = np.isnan(np.sum([history.fields[name][first:] for name in self.inputs], axis=0))
+        if not lacking.any():
+            return forecast
+        plain = self.fit_plain().forecast(history, first)
+        return Forecast(np.where(lacking[:, None], plain.value, forecast.value))

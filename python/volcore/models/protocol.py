@@ -12,7 +12,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -35,11 +35,15 @@ class Forecast:
     upper: Floats | None = None
     event: Floats | None = None
 
-    def bounds(self) -> Sequence[Floats]:
-        """`lower` and `upper`, NaN if there are none."""
-        if self.lower is None or self.upper is None:
-            return [np.full(self.value.shape, np.nan)] * 2
-        return self.lower, self.upper
+    def part(self, name: str) -> Floats:
+        """NaN if the forecast has none."""
+        part = getattr(self, name)
+        return np.full(self.value.shape, np.nan) if part is None else part
+
+    def picked(self, index: Any) -> Forecast:
+        """Some of the origins or horizons."""
+        given = {name: part[index] for name, part in vars(self).items() if part is not None}
+        return Forecast(**given)
 
 
 class Fitted(Protocol):
@@ -75,6 +79,10 @@ class PanelModel(ABC):
     def notes(self) -> list[str]:
         """After `read_panel`: what it drew on beside each series' own past, for the user."""
         return []
+
+    @property
+    def reads_panel(self) -> bool:
+        return type(self).read_panel is not PanelModel.read_panel
 
     @property
     def is_pooled(self) -> bool:

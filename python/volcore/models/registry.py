@@ -13,6 +13,7 @@ from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.combine import Average, CloseToClose, as_panel_model
 from volcore.models.outliers import Tempered
+from volcore.models.outside import WithInputs
 from volcore.models.protocol import Model, PanelModel, trained_until
 from volcore.models.target import Target, TargetKind
 
@@ -118,8 +119,14 @@ def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0
     if not isinstance(model, str | Path):
         return as_panel_model(model)
     name = str(model)
-    if name in MODELS or name == with_inputs(name):
-        return _registered(name, inputs, seed)
+    if name in MODELS:
+        return _registered(name, (), seed)
+    if name == with_inputs(name):
+        if not inputs:
+            raise InputError(f"{name} needs outside inputs, such as implied volatility.")
+        plain = name.removesuffix(_WITH_INPUTS)
+        variants = [_registered(plain, inputs, seed), _registered(plain, (), seed)]
+        return WithInputs(name, variants, inputs)
     if saved := stored(name):
         return saved
     if len(_members(name)) > 1:
@@ -132,12 +139,8 @@ def _members(name: str) -> list[str]:
 
 
 def _registered(name: str, inputs: tuple[str, ...], seed: int) -> PanelModel:
-    entry, uses_inputs = MODELS.get(name), name not in MODELS
-    if entry is None:
-        entry = MODELS[name.removesuffix(_WITH_INPUTS)]
-        if not inputs:
-            raise InputError(f"{name} needs outside inputs, such as implied volatility.")
-    offered = {"inputs": inputs if uses_inputs else (), "seed": seed}
+    """Given `inputs`, it is the variant that takes them."""
+    entry, offered = MODELS[name], {"inputs": inputs, "seed": seed}
     model = _imported(entry.source)
     if callable(model):
         model = model(**entry.settings, **{option: offered[option] for option in entry.takes})

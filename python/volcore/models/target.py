@@ -7,7 +7,7 @@ import numpy as np
 
 from volcore.arrays import Floats
 from volcore.data.history import History
-from volcore.errors import InputError
+from volcore.errors import InputError, require_days
 from volcore.models.measures import MEASURES, daily_variance
 from volcore.volatility import rolling_mean, rolling_volatility
 
@@ -39,6 +39,7 @@ class Target:
             raise InputError(f"Horizons must be 1 or more, not {list(self.horizons)}.")
         if not 0 < self.level < 1:
             raise InputError(f"The interval level must lie between 0 and 1, not {self.level}.")
+        require_days("The window", self.window)
         if self.window < 2:
             raise InputError(f"The window must be at least 2, not {self.window}.")
         if self.measure not in MEASURES:

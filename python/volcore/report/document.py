@@ -51,12 +51,16 @@ class Chart:
 
 @dataclass(frozen=True)
 class Document:
-    """A title, then paragraphs and tables in order, a one-line verdict, and charts."""
+    """A title, then paragraphs and tables in order, a one-line verdict, and charts.
+
+    The `appendix` holds tables too long for a terminal, which only the page shows.
+    """
 
     title: str
     body: Sequence[str | Table]
     verdict: str = ""
     charts: Sequence[Chart] = ()
+    appendix: Sequence[Table] = ()
 
 
 #: The heading and the format of each column to show.

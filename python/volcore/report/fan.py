@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from volcore.report.document import MISSING, Canvas, Chart, Table
 from volcore.wording import span
 
 _SIDE_BY_SIDE = 3  # horizons that fit on one line
+_NEW_EVENT = 1.05  # a smaller rise in the expected move is the last event's second day
 _PAST_DAYS, _MARKED_HORIZONS = 63, 10
 
 
@@ -18,17 +20,22 @@ def term_structure(forecasts: pd.DataFrame, period: str) -> Table:
     """A row per series, or per series and horizon where there is one series or many horizons."""
     count = forecasts["horizon"].nunique()
     shown = forecasts[["series", "origin", "horizon", "forecast", "lower", "upper", "status"]]
+    if "event_move" in forecasts and forecasts["event_move"].notna().any():
+        shown.insert(6, "event move", forecasts["event_move"])
     if (forecasts["status"] == "ok").all():
         shown = shown.drop(columns="status")
     if count > _SIDE_BY_SIDE or count == len(forecasts):
-        formats = dict.fromkeys(["forecast", "lower", "upper"], ".1%")
+        formats = dict.fromkeys(["forecast", "lower", "upper", "event move"], ".1%")
         return Table(shown.rename(columns={"horizon": f"{period}s"}), formats)
     wide = shown[::count].drop(columns=["horizon", "forecast", "lower", "upper"])
     for horizon in shown["horizon"].unique():
         rows = shown[shown["horizon"] == horizon]
         cells = zip(rows["forecast"], rows["lower"], rows["upper"], strict=True)
         wide[span(horizon, period)] = [_with_bounds(*cell) for cell in cells]
-    return Table(wide)
+    if "event move" in wide:  # that of the longest horizon holds all the others
+        wide = wide.drop(columns="event move")
+        wide["event move"] = shown["event move"][count - 1 :: count].to_numpy()
+    return Table(wide, {"event move": ".1%"})
 
 
 def _with_bounds(forecast: float, lower: float, upper: float) -> str:
@@ -76,7 +83,24 @@ def _draw_fan(rows: pd.DataFrame, past: Floats, label: str, period: str, figure:
         band = f"{rows['level'].max():.0%} interval"
         axes.fill_between(ahead, rows["lower"], rows["upper"], color="C0", alpha=0.2, label=band)
         axes.vlines(ahead, rows["lower"], rows["upper"], color="C0", alpha=0.3 * few)
+    if "event_move" in rows:
+        _mark_events(axes, rows)
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel(f"{period}s from the origin")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def _mark_events(axes: Any, rows: pd.DataFrame) -> None:
+    """At each horizon that holds more of them than the one before."""
+    moves = rows["event_move"].fillna(0)
+    marked = rows[moves > _NEW_EVENT * moves.shift(fill_value=0)]
+    if len(marked):
+        axes.plot(
+            marked["horizon"], marked["forecast"], "D", color="C1", label="known event by then"
+        )
+    for _, row in marked.iterrows():
+        place = row["horizon"], row["forecast"]
+        axes.annotate(
+            f"±{row['event_move']:.1%}", place, (0, 7), textcoords="offset points", ha="center"
+        )

@@ -19,8 +19,8 @@ _STYLE = """
 """
 
 
-def render_fragment(document: Document, charts: bool = False) -> str:
-    """The document as an element that a notebook or a page can hold."""
+def render_fragment(document: Document, whole: bool = False) -> str:
+    """The document as an element for a notebook or, `whole` with its charts, for a page."""
     parts = [f"<h1>{escape(document.title)}</h1>"]
     if document.verdict:
         parts.append(f'<p class="verdict">{escape(document.verdict)}</p>')
@@ -29,8 +29,8 @@ def render_fragment(document: Document, charts: bool = False) -> str:
         for block in document.body
         if block
     ]
-    if charts:
-        parts += map(_image, document.charts)
+    if whole:
+        parts += [*map(_image, document.charts), *map(_table, document.appendix)]
     return f'<style>{_STYLE}</style>\n<div class="volcore">\n' + "\n".join(parts) + "\n</div>"
 
 
@@ -39,7 +39,7 @@ def render_page(document: Document) -> str:
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(document.title)}</title>\n"
-        f"{render_fragment(document, charts=True)}\n</html>\n"
+        f"{render_fragment(document, whole=True)}\n</html>\n"
     )
 
 

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from volcore import __version__
-from volcore.data.atomic import staged
-from volcore.report.document import Document
+from volcore.data.outputs import REPORT, SUMMARY, replacing_set
+from volcore.data.reading import Reading
+from volcore.report.document import Document, Table
 from volcore.report.formats import to_plain, write_csv
 from volcore.report.html import render_fragment, render_page
 from volcore.report.text import render_text
@@ -25,10 +28,12 @@ if TYPE_CHECKING:
 Tables = Mapping[str, pd.DataFrame | Iterable[pd.DataFrame]]
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Result(ABC):
     """A subclass says what to show, what to record and which tables to keep."""
 
-    settings: Mapping[str, Any]  # what produced it
+    settings: Mapping[str, Any] = field(kw_only=True)  # what produced it
+    reading: Reading = field(default_factory=Reading, kw_only=True)  # how its inputs were read
 
     @property
     @abstractmethod
@@ -51,29 +56,57 @@ class Result(ABC):
         """The series that gave no result, each with the reason."""
         return {}
 
+    @property
+    def findings(self) -> pd.DataFrame:
+        """Each thing in the data that was repaired, dropped or doubted."""
+        return self.reading.table()
+
     def summary(self) -> str:
-        return render_text(self.document())
+        return render_text(self._with_findings())
 
     def to_json(self, **extra: Any) -> str:
         record = {"verdict": self.verdict, **self.facts(), "settings": self.settings}
-        record |= {"failures": self.failures(), **extra, "version": __version__}
-        return json.dumps(to_plain(record), indent=2, allow_nan=False)
+        record |= {"failures": self.failures(), "findings": self.findings, **extra}
+        return json.dumps(to_plain(record | {"version": __version__}), indent=2, allow_nan=False)
 
     def plot(self) -> Figure:
         from volcore.report.figures import draw
 
         return draw(self.document().charts)
 
-    def save(self, folder: str | Path, **extra: Any) -> None:
-        """Write `summary.json` (with any `extra` entries), the CSV tables and `report.html`."""
-        with staged(Path(folder)) as scratch:
-            for name, table in self.tables().items():
+    def save(self, folder: str | Path, **extra: Any) -> dict[str, int]:
+        """Write the CSV tables, `report.html` and `summary.json`, with any `extra` entries.
+
+        They take the place of an earlier run's. An input, or a file that volcore did not write, is
+        never replaced. It returns the summary's `files`: the others' sizes, by name.
+        """
+        tables = {**self.tables(), "findings": self.findings}
+        names = [*(f"{name}.csv" for name in tables), REPORT]
+        with replacing_set(Path(folder), names, self.reading.files) as scratch:
+            for name, table in tables.items():
                 write_csv(table, scratch / f"{name}.csv")
-            (scratch / "summary.json").write_text(self.to_json(**extra) + "\n", encoding="utf-8")
-            (scratch / "report.html").write_text(render_page(self.document()), encoding="utf-8")
+            (scratch / REPORT).write_text(render_page(self._with_findings()), encoding="utf-8")
+            sizes = {name: (scratch / name).stat().st_size for name in names}
+            self.save_model(scratch)
+            summary = self.to_json(**extra, files=sizes)
+            (scratch / SUMMARY).write_text(summary + "\n", encoding="utf-8")
+        return sizes
+
+    def save_model(self, folder: Path) -> None:  # noqa: B027
+        """A result whose product is a model writes it here. Later runs leave it in place."""
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return render_fragment(self.document())
+        return render_fragment(self._with_findings())
+
+    def _with_findings(self) -> Document:
+        document = self.document()
+        if not self.reading.findings:
+            return document
+        actions = Counter(finding.action for finding in self.reading.findings)
+        counts = ", ".join(f"{count:,} {action}" for action, count in actions.most_common())
+        line = f"Findings in the data: {counts}. --out lists them in findings.csv."
+        appendix = Table(self.findings, title="Findings in the data")
+        return replace(document, body=[*document.body, line], appendix=[appendix])

@@ -14,6 +14,7 @@ import pandas as pd
 
 from volcore.arrays import Floats
 from volcore.engine.intervals import known_errors, per_unit_forecast, tail_of
+from volcore.engine.statuses import without_unscored
 from volcore.engine.table import Block, long_table
 from volcore.errors import InputError
 from volcore.models.target import Target, shifted
@@ -41,12 +42,23 @@ def risk_table(blocks: Sequence[Block], level: float = RISK_LEVEL) -> pd.DataFra
     return long_table([part for block in blocks for part in _block_risk(block, level)])
 
 
+def lacking_risk(risk: pd.DataFrame) -> dict[str, str]:
+    """The reason for each series that has no value at risk at some horizon, by any model or day."""
+    counts = risk.groupby(["series", "horizon"], observed=True)["var"].count().reset_index()
+    needed = round(1 / (1 - risk["level"].iloc[0]))
+    reason = (
+        f"It has too few days for value at risk, which takes {needed:,} known outcomes or more."
+    )
+    return dict.fromkeys(counts["series"][counts["var"] == 0], reason)
+
+
 def _block_risk(block: Block, level: float) -> Iterator[tuple[tuple[int], dict[str, Any]]]:
     history, record = block.record()
     count = len(block.status)
     for horizon in RISK_HORIZONS:
         volatility = record[:, block.target.horizons.index(horizon)]
         returns = shifted(horizon * rolling_mean(history.returns, horizon), horizon)
+        returns = without_unscored(returns[:, None], history, [horizon])[:, 0]
         shocks = per_unit_forecast(returns, volatility)
         var, es = _tail_losses(shocks, volatility[-count:], horizon, 1 - level)
         cells = {

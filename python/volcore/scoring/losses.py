@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Dates, Floats
-from volcore.engine.table import IN_SAMPLE, Block
+from volcore.engine.statuses import IN_SAMPLE
+from volcore.engine.table import Block
 
 LOSSES = ("qlike", "mse")
 _FORECAST_FLOOR = 1e-3  # of the outcome, or of the series' mean outcome if that is less
@@ -105,7 +106,8 @@ def _aligned(
         parts = np.full((3, models, count), np.nan)
         for model, block in enumerate(entrants):
             parts[0, model] = _out_of_sample(block, column)[-count:]
-            parts[1:, model] = [bound[-count:, column] for bound in block.forecast.bounds()]
+            parts[1, model] = block.forecast.part("lower")[-count:, column]
+            parts[2, model] = block.forecast.part("upper")[-count:, column]
         outcome = latest.outcomes()[:, column]
         common = ~np.isnan(outcome + parts[0].sum(axis=0))
         dates = latest.history.dates[latest.origins[common]]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Flags, Floats, Integers
-from volcore.errors import InputError
+from volcore.errors import InputError, require_days
 from volcore.trading.market import Market
 from volcore.trading.signals import calls_from, positions_from
 from volcore.trading.straddles import Status, Straddles
@@ -27,6 +27,7 @@ class Terms:
             raise InputError(
                 f"The cost is a fraction of the premium, such as 0.006, and cannot be {self.cost}."
             )
+        require_days("delay", self.delay)
         if self.delay < 0:
             raise InputError(f"The delay cannot be negative: {self.delay}.")
 

@@ -7,13 +7,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Dates, Floats
+from volcore.arrays import Dates, Flags, Floats
 from volcore.data.bundled import MARKETS, load_implied
-from volcore.data.history import History
+from volcore.data.history import History, Mark
 from volcore.data.panel import Panel
 from volcore.data.readers.cadence import periods_per_year
 from volcore.data.readers.traded import Traded
-from volcore.data.reading import warn
+from volcore.data.reading import Reading, warn
 from volcore.errors import InputError
 from volcore.models.target import Target
 from volcore.trading.listed import SPLIT, listed_straddles
@@ -38,11 +38,18 @@ class Market:
     underlying: History | None = None  # its returns on its own days, where there are straddles
     counts: Mapping[str, int] = field(default_factory=dict)  # of the chain's quotes
     skipped: Sequence[np.datetime64] = ()  # the dates on which contracts were adjusted
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def priced(self) -> Straddles:
         assert self.straddles is not None
         return self.straddles
+
+    @property
+    def in_hindsight(self) -> Flags:
+        """The rows on which a repair of the prices has used later ones."""
+        repaired = self.underlying or self.history
+        return np.isin(self.history.dates, repaired.dates[repaired.marks & Mark.HINDSIGHT > 0])
 
     @property
     def lives(self) -> Floats:
@@ -54,7 +61,7 @@ def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) 
     """Straddles from a chain, or modelled from implied volatility and the underlying's prices."""
     if signal not in get_args(Signal):
         raise InputError(f"The signal is {' or '.join(get_args(Signal))}, not {signal!r}.")
-    panel, chain, implied = traded
+    panel, chain, implied, reading = traded
     if panel is not None and panel.kind != "prices":
         raise InputError(
             f"{panel.names[0]} holds {panel.kind}, and a straddle needs the underlying's prices. "
@@ -65,14 +72,14 @@ def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) 
 
     if chain is None:
         if implied is None and source in MARKETS and MARKETS[source].implied:
-            implied = load_implied(source).main.iloc[:, 0]
+            implied = load_implied(source)
         if panel is None or prices is None or implied is None:
             raise InputError(
                 "Straddles need prices: --options FILE, or the underlying's prices with --implied "
                 "FILE, or --market sp500. Historical volatility is never used as a price."
             )
         name, per_year, counts = panel.names[0], panel.periods_per_year, {}
-        straddles = _modelled(prices, implied).skipping(adjusted)
+        straddles = _modelled(prices, implied.main.iloc[:, 0]).skipping(adjusted)
     else:
         quotes = Quotes.of(chain.quotes, prices)
         straddles = listed_straddles(quotes, prices, adjusted)
@@ -94,9 +101,8 @@ def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) 
     history = History(name, straddles.dates, np.array(values, float), kind, per_year)[first:]
     target = Target("change", window=window)
     underlying = _underlying(history, straddles, panel, adjusted)
-    return Market(
-        history, target, source, straddles.since(first), underlying, counts, list(adjusted)
-    )
+    straddles = straddles.since(first)
+    return Market(history, target, source, straddles, underlying, counts, list(adjusted), reading)
 
 
 def _as_days(dates: Any) -> Dates:

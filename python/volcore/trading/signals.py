@@ -13,6 +13,7 @@ from volcore.errors import InputError
 from volcore.trading.market import Market
 
 _TARGETS = ["change", "direction", "rolling", "forward"]
+_TRADED_STATUSES = ["ok", "check", "stale"]  # and not fallback or in-sample
 _LARGEST_USUAL_MOVE = 0.15  # of a volatility, in a day
 
 
@@ -21,12 +22,13 @@ def positions_from(calls: Floats) -> Floats:
 
 
 def calls_from(forecasts: pd.DataFrame, market: Market) -> Floats:
-    """From one model's rows of a forecast table, all on one target. Only the status ok counts."""
+    """From one model's rows of a forecast table, all on one target."""
     dates, target = market.history.dates, forecasts["target"].iloc[0]
     horizons, columns = np.unique(forecasts["horizon"], return_inverse=True)
     origins = forecasts["origin"].to_numpy().astype("datetime64[D]")
     rows = np.searchsorted(dates[:-1], origins)
-    used = (dates[rows] == origins) & (forecasts["status"] == "ok").to_numpy()
+    used = (dates[rows] == origins) & forecasts["status"].isin(_TRADED_STATUSES).to_numpy()
+    used &= ~market.in_hindsight[rows]
     grid = np.full((len(dates), len(horizons)), np.nan)
     grid[rows[used], columns[used]] = forecasts["forecast"].to_numpy()[used]
     if target == "forward":
@@ -42,7 +44,7 @@ def calls_from(forecasts: pd.DataFrame, market: Market) -> Floats:
 def supplied_calls(source: DataOrFile, market: Market) -> dict[str, Floats]:
     """By model, for a user's forecasts. Those that would give a false backtest are refused."""
     table = read_forecasts(source, [market.history.name], _TARGETS)
-    table = table[(table["series"] == market.history.name) & (table["status"] == "ok")]
+    table = table[(table["series"] == market.history.name) & table["status"].isin(_TRADED_STATUSES)]
     if table.empty:
         raise InputError("No forecast has the status ok.")
     by_model = table.groupby("model", sort=False)

@@ -7,10 +7,12 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from volcore.data.outputs import paths_among
 from volcore.data.readers.frames import DataOrFile
 from volcore.data.readers.settings import ReadingKeywords
 from volcore.data.readers.traded import ChainSource, PriceSource, read_traded
 from volcore.engine.executors import Jobs
+from volcore.engine.problem import extended
 from volcore.errors import InputError
 from volcore.report import trades as report
 from volcore.report.document import Document, Table
@@ -37,7 +39,6 @@ class Backtest(Result):
     """
 
     series: str
-    settings: Mapping[str, Any]
     prices: Mapping[str, Any]
     trades: pd.DataFrame
     returns: pd.DataFrame
@@ -179,7 +180,6 @@ def trade(
     settings = {**asdict(terms), "signal": signal, "block": block, "skip_dates": market.skipped}
     return Backtest(
         market.history.name,
-        run.settings() | settings,
         book.describe() | dict(market.counts),
         trades,
         returns,
@@ -189,6 +189,8 @@ def trade(
         forecasts,
         run.tomorrow() if "nprvm" in run.choices else None,
         run.notes,
+        settings=run.settings() | settings,
+        reading=extended(market.reading, [], paths_among(supplied)),
     )
 
 

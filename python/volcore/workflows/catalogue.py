@@ -14,7 +14,6 @@ from volcore.report.result import Result
 @dataclass(frozen=True, repr=False)
 class MarketList(Result):
     markets: pd.DataFrame
-    settings: Mapping[str, Any]
 
     @property
     def verdict(self) -> str:
@@ -39,4 +38,4 @@ def list_markets() -> MarketList:
         days, series = closes.shape
         rows.append((name, market.content, series, days, *closes.index[[0, -1]], market.credit))
     columns = ["name", "content", "series", "days", "first_date", "last_date", "credit"]
-    return MarketList(pd.DataFrame(rows, columns=columns), {})
+    return MarketList(pd.DataFrame(rows, columns=columns), settings={})

@@ -1,6 +1,6 @@
 """`forecast`: each series' volatility from its last date on."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ParamSpec
@@ -8,13 +8,26 @@ from typing import Any, ParamSpec
 import numpy as np
 import pandas as pd
 
-from volcore.data.readers.frames import Data, DataOrFile
+from volcore.data.readers.frames import Data, DataOrFile, as_panel
 from volcore.data.reading import warn
 from volcore.engine.executors import Jobs
 from volcore.engine.intervals import with_intervals
-from volcore.engine.problem import HORIZONS, TRAIN_DAYS, ContestTarget, Problem, pose, require_any
-from volcore.engine.run import run_once
+from volcore.engine.problem import (
+    HORIZONS,
+    TRAIN_DAYS,
+    ContestTarget,
+    Knowledge,
+    Problem,
+    aim_at,
+    extended,
+    pose,
+    require_a_reader,
+    require_any,
+    require_training_days,
+)
+from volcore.engine.run import Entrant, run
 from volcore.engine.schedule import LastDay
+from volcore.engine.statuses import STALE, most_trusted, stale_series
 from volcore.engine.table import forecast_table
 from volcore.errors import InputError
 from volcore.models import registry
@@ -23,10 +36,15 @@ from volcore.models.target import Target
 from volcore.report import fan
 from volcore.report.document import Document, Table
 from volcore.report.result import Result
-from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, risk_table
+from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, lacking_risk, risk_table
 from volcore.wording import span
 
 _CHARTED_SERIES = 6
+_LEGENDS = {
+    "check": "a doubt about the data bears on that row. The findings say which.",
+    "stale": "the series ends well before the others.",
+    "in-sample": "the model was trained on dates after that origin.",
+}
 Arguments = ParamSpec("Arguments")
 
 
@@ -36,12 +54,13 @@ class Outlook(Result):
 
     forecasts: pd.DataFrame
     risk: pd.DataFrame | None
-    settings: dict[str, Any]
+    notes: list[str]
     _problem: Problem
 
     def document(self) -> Document:
         target, period, table = self._problem.target, self._problem.period, self.forecasts
-        charted = [h for h in self._problem.histories if h.name not in self.failures()]
+        names = set(table["series"])
+        charted = [history for history in self._problem.histories if history.name in names]
         trailing = {history.name: target.current(history) for history in charted[:_CHARTED_SERIES]}
         is_given = charted[0].kind == "volatility"
         label = "past values" if is_given else f"past {span(target.window, period)}"
@@ -54,15 +73,17 @@ class Outlook(Result):
             body += fan.risk_figures(self.risk, period)
         if table["lower"].isna().any() or (self.risk is not None and self.risk["var"].isna().any()):
             body.append("A dash means that the history is too short, or too flat, for that figure.")
-        if (table["status"] == "in-sample").any():
-            body.append("in-sample: the model was trained on dates after that origin.")
+        legends = [
+            f"{name}: {text}" for name, text in _LEGENDS.items() if name in {*table["status"]}
+        ]
+        body += ["\n".join(legends), "\n".join(dict.fromkeys(self.notes))]
         if len(charted) > _CHARTED_SERIES:
             label += f"\n(first {_CHARTED_SERIES} series)"
         title = f"Volatility forecast by {self.settings['model']}"
         return Document(title, body, self.verdict, fan.fans(table, trailing, label, period))
 
     def facts(self) -> dict[str, Any]:
-        return self.tables()
+        return {**self.tables(), "notes": self.notes}
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"forecasts": self.forecasts}
@@ -74,12 +95,16 @@ class Outlook(Result):
     @property
     def verdict(self) -> str:
         horizon = max(self._problem.target.horizons)
-        rows = self.forecasts[self.forecasts["horizon"] == horizon].sort_values("forecast")
+        rows = most_trusted(self.forecasts[self.forecasts["horizon"] == horizon])
+        rows = rows.sort_values("forecast")
         low, high = (
             f"{row.forecast:.1%} for {row.series}" for row in rows.iloc[[0, -1]].itertuples()
         )
         expected = low if len(rows) == 1 else f"between {low} and {high}"
-        return f"At {span(horizon, self._problem.period)}, expect {expected}."
+        verdict = f"At {span(horizon, self._problem.period)}, expect {expected}."
+        if doubtful := self.forecasts["series"][self.forecasts["status"] == "check"].nunique():
+            verdict += f" Check the data of {doubtful:,} series before you rely on it."
+        return verdict
 
 
 def outlook(
@@ -93,6 +118,9 @@ def outlook(
     window: int | None = None,
     level: float = 0.9,
     inputs: DataOrFile | None = None,
+    events: DataOrFile | Sequence[Any] | None = None,
+    implied: DataOrFile | None = None,
+    alone: bool = False,
     risk: bool = False,
     risk_level: float = RISK_LEVEL,
     seed: int = 0,
@@ -111,7 +139,9 @@ def outlook(
     usual = fixed or Target(horizons=HORIZONS)
     horizons = usual.horizons if horizons is None else horizons
     window = usual.window if window is None else window
-    problem = pose(data, target, horizons, inputs, train_days, measure, window, level)
+    require_training_days(train_days)
+    panel, known = as_panel(data), Knowledge(inputs, events, implied, alone)
+    problem = pose(panel, aim_at(panel, target, horizons, measure, window, level), known)
     universe, aim = problem.universe, problem.target
     if model is None:
         model = registry.default_model(universe.histories, aim, bool(universe.inputs))
@@ -119,21 +149,35 @@ def outlook(
         if (variant := registry.with_inputs(str(model))) is None:
             raise InputError(f"{model} takes no outside inputs. The GARCH models and har do.")
         model = variant
-    model = registry.build(model, universe.inputs, seed)
+    last_date = max(history.dates[-1] for history in universe.histories)
+    schedule = LastDay(np.array([last_date]), train_days, min_days=1)
+    entrant = Entrant(registry.build(model, universe.inputs, seed), schedule)
+    require_a_reader(universe, [entrant.model])
     if risk:
         aim = aimed_at_risk(aim, risk_level)
 
-    last_date = max(history.dates[-1] for history in universe.histories)
-    schedule = LastDay(np.array([last_date]), train_days, min_days=1)
-    blocks, failed_fits = run_once([model], universe, aim, schedule, jobs)
-    failures = {fit.series: fit.reason for fit in failed_fits}
+    stale = stale_series(universe.histories)
+    blocks = [block for chunk in run([entrant], universe, aim, jobs) for block in chunk]
+    failures = {fit.series: fit.reason for fit in entrant.failed_fits}
     blocks = [block for block in blocks if block.history.name not in failures]
     require_any(blocks, failures)
-    table = forecast_table([with_intervals(block).at(problem.target.horizons) for block in blocks])
-    risks = risk_table(blocks, risk_level).drop(columns="loss") if risk else None
-    settings = {"model": model.name, **problem.settings(), "train_days": train_days}
-    settings["risk_level"] = risk_level if risk else None
-    return Outlook(table, risks, settings, problem.failing(failures))
+    for block in blocks:
+        if block.history.name in stale:
+            block.status[:] = np.maximum(block.status, STALE)
+    risks = None
+    if risk:
+        risks = risk_table(blocks, risk_level).drop(columns="loss")
+        failures |= lacking_risk(risks)
+    blocks = [with_intervals(block).at(problem.target.horizons) for block in blocks]
+    settings = {"model": entrant.model.name, **problem.settings(), "train_days": train_days}
+    return Outlook(
+        forecast_table(blocks, with_events=events is not None),
+        risks,
+        entrant.notes,
+        problem.failing(failures),
+        settings=settings | {"risk_level": risk_level if risk else None},
+        reading=extended(problem.reading, stale.values()),
+    )
 
 
 def _with_arguments_of(
@@ -144,13 +188,13 @@ def _with_arguments_of(
 
 @_with_arguments_of(outlook)
 def forecast(data: Any, horizons: Any = None, model: Any = None, **options: Any) -> pd.DataFrame:
-    """The forecast table of `outlook`, with a warning for each series that it leaves out.
+    """The forecast table of `outlook`, with a warning for each series that fails.
 
     With `risk`, a last four columns hold the series' `var_1`, `es_1`, `var_10` and `es_10`.
     """
     result = outlook(data, horizons, model, **options)
     for name, reason in result.failures().items():
-        warn(f"No forecast for {name!r}: {reason}")
+        warn(f"{name!r} failed: {reason}")
     table = result.forecasts
     if result.risk is not None:
         for horizon, rows in result.risk.groupby("horizon"):

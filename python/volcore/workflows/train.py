@@ -16,6 +16,7 @@ from volcore.engine.problem import HORIZONS, require_any
 from volcore.engine.run import run_once
 from volcore.engine.schedule import Schedule
 from volcore.errors import InputError
+from volcore.models.destination import require_destination
 from volcore.models.garch import Garch
 from volcore.models.pretrained import PooledNetwork, TrainedNetwork, load, shipped
 from volcore.models.pretrained.features import check_history
@@ -43,7 +44,6 @@ class Training(Result):
     model: TrainedNetwork
     scores: pd.DataFrame
     cutoff: np.datetime64 | None
-    settings: dict[str, Any]
     _failures: Mapping[str, str]
 
     def document(self) -> Document:
@@ -71,10 +71,8 @@ class Training(Result):
     def failures(self) -> Mapping[str, str]:
         return self._failures
 
-    def save(self, folder: str | Path, **extra: Any) -> None:
-        """Also writes the model, as `model.safetensors`."""
-        self.model.save(Path(folder) / MODEL_FILE)
-        super().save(folder, **extra)
+    def save_model(self, folder: Path) -> None:
+        self.model.save(folder / MODEL_FILE)
 
     @property
     def verdict(self) -> str:
@@ -115,6 +113,8 @@ def train(
     """
     if not 0 <= check_share < 1:
         raise InputError(f"The share to hold out must be from 0 to under 1, not {check_share}.")
+    if save is not None:
+        require_destination(save, start)
     panel = as_panel(data)
     histories, failures = [], dict(panel.rejected)
     for history in panel.histories():
@@ -145,7 +145,8 @@ def train(
         "seed": seed,
         "saved": save and str(save),
     }
-    return Training(model, pd.DataFrame(scores, columns=_COLUMNS), cutoff, settings, failures)
+    table = pd.DataFrame(scores, columns=_COLUMNS)
+    return Training(model, table, cutoff, failures, settings=settings, reading=panel.reading)
 
 
 def _cutoff(

@@ -9,15 +9,17 @@ import pandas as pd
 
 from volcore import volatility
 from volcore.arrays import Floats
-from volcore.data.history import History
+from volcore.data.halts import traded, traded_rows
+from volcore.data.history import History, Mark
 from volcore.data.panel import Panel
 from volcore.data.readers.frames import Data, as_panel
 from volcore.data.reading import Origin, listed
+from volcore.engine.problem import extended
+from volcore.engine.statuses import STATUSES, most_trusted, row_statuses, stale_series
 from volcore.errors import InputError
 from volcore.report.document import Document, Table
 from volcore.report.levels import volatility_chart
 from volcore.report.result import Result
-from volcore.report.text import render_text
 
 ESTIMATORS = ("close-to-close", "ewma", *volatility.RANGE_ESTIMATORS, "realised")
 _SERIES_SHOWN = 25
@@ -30,21 +32,14 @@ class VolatilityResult(Result):
     volatility: pd.DataFrame
     series: pd.DataFrame
     panel: Panel
-    settings: Mapping[str, Any]
     failed: Mapping[str, str]
 
     def document(self) -> Document:
-        return self._document("\n".join(["To check:", *self.panel.reading.warnings()]))
-
-    def summary(self) -> str:
-        """It names only the topics, as the details have just gone by as warnings."""
-        topics = "; ".join(self.panel.reading.concerns()).lower()
-        return render_text(self._document(f"To check: {topics}. Details are in --json and --out."))
-
-    def _document(self, doubts: str) -> Document:
-        reading = self.panel.reading
+        reading = self.reading
         shown = self.series.head(_SERIES_SHOWN).rename(columns=lambda c: c.replace("_", " "))
         shown = shown.drop(columns=["column", "volatility date"]).rename(columns={"name": "series"})
+        if (shown["status"] == "ok").all():
+            shown = shown.drop(columns="status")
         formats = {"last value": ".10g", "periods per year": "g", "volatility": ".1%"}
         body: list[str | Table] = [
             "\n".join([self._origin(), *reading.notes]),
@@ -57,13 +52,13 @@ class VolatilityResult(Result):
         if reading.dropped:
             reasons = [f"{rows:,} {reason}" for reason, rows in reading.dropped.items()]
             body.append(f"Rows dropped: {'; '.join(reasons)}.")
-        if reading.concerns():
-            body.append(doubts)
+        if concerns := reading.warnings():
+            body.append("\n".join(concerns))
         title = f"Annualised volatility, {self._method()}"
         return Document(title, body, self.verdict, [volatility_chart(title, self.volatility)])
 
     def facts(self) -> Mapping[str, Any]:
-        reading = self.panel.reading
+        reading = self.reading
         return {
             "series": self.series,
             "source": self.panel.source,
@@ -99,6 +94,7 @@ class VolatilityResult(Result):
     @property
     def verdict(self) -> str:
         known = self.series.dropna(subset="volatility").sort_values("volatility")
+        known = most_trusted(known)
         if known.empty:
             return f"Fewer than {self.settings['window']} periods: try a smaller --window."
         low, high = known.iloc[0], known.iloc[-1]
@@ -133,22 +129,33 @@ def measure_volatility(
     panel = as_panel(data)
     dates = panel.main.index.to_numpy().astype("datetime64[D]")
     paths, rows, failed = {}, [], {}
-    for history in panel.histories():
+    histories = panel.histories()
+    stale = stale_series(histories)
+    for history in histories:
         try:
-            values = _estimate(history, estimator, min(window, len(history) + 2), decay)
+            values = _estimate(traded(history), estimator, min(window, len(history) + 2), decay)
         except InputError as error:
             failed[history.name] = str(error)
             continue
         path = paths[history.name] = np.full(len(dates), np.nan)
-        path[np.searchsorted(dates, history.dates)] = values
-        rows.append(_describe(panel, history.name, path))
+        path[np.searchsorted(dates, history.dates)] = values[traded_rows(history)]
+        status = "stale" if history.name in stale else _status(history, estimator, window)
+        rows.append(_describe(panel, history.name, path) | {"status": status})
     if not rows:
         raise InputError(next(iter(failed.values())))
     frame = pd.DataFrame(paths, panel.main.index).rename_axis(index="date", columns="series")
     settings = {"estimator": estimator, "window": window, "decay": decay}
+    failed, reading = {**panel.rejected, **failed}, extended(panel.reading, stale.values())
     return VolatilityResult(
-        frame, pd.DataFrame(rows), panel, settings, {**panel.rejected, **failed}
+        frame, pd.DataFrame(rows), panel, failed, settings=settings, reading=reading
     )
+
+
+def _status(history: History, estimator: str, window: int) -> str:
+    """A window depends on its own rows alone."""
+    if estimator == "ewma" or history.marks[-1]:
+        return STATUSES[row_statuses(history)[-1]]
+    return "check" if (history.marks[-window:] & Mark.DOUBTED).any() else "ok"
 
 
 def _estimate(history: History, estimator: str, window: int, decay: float) -> Floats:

@@ -19,7 +19,7 @@ def panel(names="ABCDE", days=400):
 
 
 def test_the_joint_model_beats_no_change_on_the_bundled_stocks(cli):
-    result = cli("cnn", "--mode", "joint", "--epochs", 40, "--json")
+    result = cli("cnn", "--mode", "joint", "--epochs", 100, "--json")
     report = json.loads(result.stdout)
     rmse = {row["model"]: row["rmse"] for row in report["table"]}
     assert rmse["known-returns"] < rmse["cnn-joint"] < rmse["no-change"]
@@ -114,7 +114,7 @@ def test_a_saved_model_scores_the_same_again(mode, cli, tmp_path):
     assert json.loads(again.stdout)["scores"] == json.loads(first.stdout)["scores"]
     assert "epoch" not in again.stderr
     written = {path.name for path in (tmp_path / "out").iterdir()}
-    assert written == {"forecasts.csv", "scores.csv", "summary.json", "report.html"}
+    assert written == {"forecasts.csv", "scores.csv", "findings.csv", "summary.json", "report.html"}
 
 
 def test_a_saved_model_is_scored_only_after_its_training():

@@ -45,7 +45,9 @@ def test_zero_against_zero_is_no_error():
 def test_each_series_weighs_the_same():
     parts = [table("long", [1] * 9, [2] * 9, [1] * 9), table("short", [2], [4], [1])]
     forecasts = pd.concat(parts, ignore_index=True)
-    assert CnnStudy(forecasts.assign(horizon=1), {}, {}, {}, []).table["rmse"].tolist() == [2, 0.5]
+    assert CnnStudy(forecasts.assign(horizon=1), {}, {}, [], settings={}).table[
+        "rmse"
+    ].tolist() == [2, 0.5]
     assert against_baselines(forecasts, "m")["rmse_gap"].tolist() == [3]
 
 

@@ -7,16 +7,20 @@ from typing import Any, NamedTuple, Unpack
 
 import pandas as pd
 
-from volcore.data.bundled import load_implied
 from volcore.data.labels import ArrowData, from_arrow
+from volcore.data.outputs import paths_among
 from volcore.data.panel import Panel
 from volcore.data.readers.chains import Chain, is_chain, read_chain, traded_close
 from volcore.data.readers.frames import Data, as_panel
+from volcore.data.readers.implied import read_implied
 from volcore.data.readers.prices import read_prices
 from volcore.data.readers.records import chosen_names
 from volcore.data.readers.settings import ReadingKeywords
 from volcore.data.readers.tables.sources import Paths
+from volcore.data.reading import Reading
 from volcore.errors import InputError
+
+_OF_IMPLIED = ("units", "date_format", "decimal", "encoding", "raw")
 
 PriceSource = Data | Paths | None
 ChainSource = Chain | pd.DataFrame | ArrowData | Paths | None
@@ -25,7 +29,8 @@ ChainSource = Chain | pd.DataFrame | ArrowData | Paths | None
 class Traded(NamedTuple):
     underlying: Panel | None  # of one series
     chain: Chain | None
-    implied: pd.Series | None
+    implied: Panel | None  # of one series
+    reading: Reading  # the findings and the files of all three
 
 
 def read_traded(
@@ -40,7 +45,8 @@ def read_traded(
     if files := _files(data):
         if chains := [file for file in files if is_chain(file)]:
             options = [*_files(options), *chains]
-        data = files = [file for file in files if file not in chains]
+        files = [file for file in files if file not in chains]
+        data = files or None
     if options is not None and implied is not None:
         raise InputError("Give --options or --implied, not both.")
     chain = options
@@ -49,28 +55,25 @@ def read_traded(
         settings["series"] = None
         if files or isinstance(data, pd.DataFrame):
             settings["column"] = settings.get("column") or traded_close(files[0] if files else data)
-    index = None if implied is None else _implied_index(implied, settings)
-    if data is None or (isinstance(data, list) and not data):
-        return Traded(None, chain, index)
-    panel = read_prices(files, **settings) if files else as_panel(data, **settings)
-    return Traded(_one_series(panel, chain), chain, index)
+    index = None
+    if implied is not None:
+        index = read_implied(implied, **{name: settings.get(name) for name in _OF_IMPLIED})
+        if len(index.names) != 1:
+            raise InputError(f"The implied volatility must be one series, not {len(index.names)}.")
+    panel, reading = None, Reading(files=paths_among(options))
+    if data is not None:
+        whole = read_prices(files, **settings) if files else as_panel(data, **settings)
+        panel = _one_series(whole, chain)
+    for each in filter(None, (panel, index)):
+        reading.findings += each.reading.findings
+        reading.files += each.reading.files
+    return Traded(panel, chain, index, reading)
 
 
 def _files(source: Any) -> list[Any]:
     if isinstance(source, str | PathLike):
         return [source]
     return list(source) if isinstance(source, list | tuple) else []
-
-
-def _implied_index(implied: Any, settings: ReadingKeywords) -> pd.Series:
-    if isinstance(implied, str) and implied == "vix":
-        implied = load_implied("sp500")
-    read: Any = read_prices if _files(implied) else as_panel
-    spelling = {name: settings.get(name) for name in ("units", "date_format", "decimal")}
-    index = read(implied, kind="volatility", **spelling)
-    if len(index.names) != 1:
-        raise InputError(f"The implied volatility must be one series, not {len(index.names)}.")
-    return index.main.iloc[:, 0]
 
 
 def _one_series(panel: Panel, chain: Chain | None) -> Panel:

@@ -76,7 +76,7 @@ def _sample(
 ) -> tuple[Flags, Floats, Floats]:
     """The rows to use, with their returns and the inputs' terms.
 
-    They start once every input is known. After `halt_days` without a move they pause until the
+    They have a value of every input. After `halt_days` without a move they pause until the
     next one, since a halt would let the likelihood run to a variance of zero.
     """
     for name in inputs:
@@ -87,6 +87,8 @@ def _sample(
     halted = still[halt_days:][still[halt_days:] - still[:-halt_days] == halt_days]
     used = np.ones(len(history), bool)
     used[:first] = used[halted] = False
-    if not len(halted):
+    for name in inputs:
+        used &= ~np.isnan(history.fields[name])
+    if used[first:].all():
         return used, history.returns[first:], terms
     return used, history.returns[used], terms[used[first:]]

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
+from volcore.data.halts import traded
 from volcore.data.history import History
-from volcore.data.readers.frames import Data
+from volcore.data.readers.frames import Data, as_panel
 from volcore.engine.executors import Jobs, run_tasks
-from volcore.engine.problem import HORIZONS, pose
+from volcore.engine.problem import HORIZONS, Knowledge, aim_at, pose
 from volcore.models.arima import Arima, FittedArima
 from volcore.models.arima.selection import candidate_table
 from volcore.models.target import Target
@@ -44,13 +45,16 @@ def evaluate_arima(
     and forecast from every later day without refitting. `horizons` always includes 1."""
     arima = Arima(max_p, max_q, d)
     asked = [1, *horizons] if isinstance(horizons, Iterable) else [1, horizons]
-    problem = pose(data, "rolling", asked, None, None, window=vol_window, level=level)
+    panel = as_panel(data)
+    problem = pose(
+        panel, aim_at(panel, "rolling", asked, window=vol_window, level=level), Knowledge()
+    )
     target, has_returns = problem.target, problem.histories[0].kind == "returns"
     least = _LEAST_VALUES + target.warm_up(problem.histories[0])
     schedule = split_by_date(problem.histories, train_share, least)
     series = hold_out(problem.histories, schedule, [history.name for history in problem.histories])
 
-    spans = {history.name: schedule.training(history, 0) for history in series.tested}
+    spans = {history.name: traded(schedule.training(history, 0)) for history in series.tested}
     tasks = [partial(arima.fit, span, target) for span in spans.values()]
     fits = dict(zip(spans, run_tasks(tasks, jobs), strict=True))
     models = [_Chosen(fits)]
@@ -71,9 +75,10 @@ def evaluate_arima(
     return ArimaStudy(
         forecasts,
         {**problem.failures, **series.unfit, **{fit.series: fit.reason for fit in failed_fits}},
-        settings,
         pd.concat(tables, names=["series", None]).reset_index(0).reset_index(drop=True),
         {history.name: target.current(history) for history in series.tested},
+        settings=settings,
+        reading=problem.reading,
     )
 
 

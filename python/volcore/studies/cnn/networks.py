@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from volcore.data.atomic import staged
 from volcore.data.bundled import load_market
+from volcore.data.halts import traded
 from volcore.data.history import History
 from volcore.data.readers.frames import Data, as_panel
 from volcore.engine.executors import Jobs
@@ -16,6 +16,7 @@ from volcore.models.arima import Arima
 from volcore.models.cnn import IndividualCnn, JointCnn, Recipe, TrainedCnn, load
 from volcore.models.cnn.forecasters import days_needed
 from volcore.models.cnn.trained import INDIVIDUAL, JOINT
+from volcore.models.destination import require_destination
 from volcore.models.pretrained import PooledNetwork
 from volcore.models.pretrained.features import is_daily
 from volcore.models.protocol import PooledForecaster
@@ -60,6 +61,8 @@ def cnn_study(
     """
     if mode is not None and mode not in _MODES:
         raise InputError(f"The mode must be one of {', '.join(_MODES)}, not {mode!r}.")
+    if save:
+        require_destination(save, model)
     saved = load(model) if isinstance(model, str | Path) else model
     panel = load_market("stocks") if data is None else as_panel(data)
     if mode is None:
@@ -90,10 +93,6 @@ def cnn_study(
             f"The model was trained up to {saved.trained_until}, which leaves no day to test it on."
         )
 
-    if save:
-        with staged(Path(save).parent):  # refuses a folder that cannot be written, before training
-            pass
-
     training: dict[str, Any] = {"seed": seed, "device": device, "progress": progress}
     learners: dict[str, tuple[PooledForecaster, Sequence[History]]] = {
         INDIVIDUAL: (IndividualCnn(chosen, **training), series.tested),
@@ -102,7 +101,8 @@ def cnn_study(
     }
     for row, (learner, taught) in learners.items():
         if row in rows and row not in ready:
-            ready[row] = learner.fit_pooled([schedule.training(h, 0) for h in taught], target)
+            spans = [traded(schedule.training(history, 0)) for history in taught]
+            ready[row] = learner.fit_pooled(spans, target)
     models = [ready.get(row) or Arima() for row in rows]
     forecasts, failed_fits = forecast_with_baselines(models, series.tested, target, schedule, jobs)
     trained = {each.name: each for each in models if isinstance(each, TrainedCnn)}
@@ -119,7 +119,9 @@ def cnn_study(
         "seed": seed,
         **asdict(chosen),
     }
-    study = CnnStudy(forecasts, series.unfit, settings, trained, failed_fits)
+    study = CnnStudy(
+        forecasts, series.unfit, trained, failed_fits, settings=settings, reading=panel.reading
+    )
     if save:
         study.model.save(save)
     return study

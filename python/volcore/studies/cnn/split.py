@@ -36,7 +36,6 @@ class SplitStudy(Result):
 
     forecasts: pd.DataFrame
     untested: Mapping[str, str]
-    settings: Mapping[str, Any]
 
     @cached_property
     def scores(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 from volcore.arrays import Integers
 from volcore.data.history import History
 from volcore.engine.schedule import Window
-from volcore.errors import InputError
+from volcore.errors import InputError, require_days
 from volcore.models.target import Target
 from volcore.studies.nprvm.kernel_family import STUDY_CUTS, study_widths
 
@@ -44,6 +44,8 @@ class Design:
         for name, least in {"train": 2, "validation": 1, "test": 1}.items():
             if getattr(self, name) < least:
                 raise InputError(f"{name} must be at least {least}, not {getattr(self, name)}.")
+        for name in ("train", "validation", "test", "dimension", "embedding_delay"):
+            require_days(name, getattr(self, name))
         if min(*self.lags, len(self.cuts), len(self.nprvm_widths)) < 1:
             raise InputError(
                 "dimension and embedding_delay must be at least 1, with a cut and a width."

@@ -9,8 +9,9 @@ import pandas as pd
 
 from volcore.arrays import Flags, Integers
 from volcore.engine.executors import Jobs
-from volcore.engine.table import FALLBACK, IN_SAMPLE, OK, Block, forecast_table
-from volcore.errors import InputError
+from volcore.engine.statuses import CHECK, FALLBACK, IN_SAMPLE, row_statuses
+from volcore.engine.table import Block, forecast_table
+from volcore.errors import InputError, require_days
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
 from volcore.scoring.payoffs import DEFAULT_BLOCK
@@ -97,7 +98,8 @@ class ProtocolRun:
     def _block(self, name: str, chosen: Choices) -> Block:
         history, target, values = self.market.history, self.market.target, chosen.forecasts
         strategy = self.strategies.get(name)
-        status = np.where(np.isnan(values), FALLBACK, OK)
+        status = np.where(np.isnan(values), FALLBACK, row_statuses(history)[self.origins])
+        status[self.market.in_hindsight[self.origins]] = CHECK
         if until := training_end(strategy):
             status[history.dates[self.origins] < until] = IN_SAMPLE
         if not (strategy and strategy.gives_change):
@@ -109,6 +111,7 @@ class ProtocolRun:
 def block_length(asked: int | None, market: Market) -> int:
     if asked is not None and asked < 1:
         raise InputError(f"block must be at least 1, not {asked}.")
+    require_days("block", asked or 0)
     return asked or _STUDY_BLOCKS.get(market.source, DEFAULT_BLOCK)
 
 

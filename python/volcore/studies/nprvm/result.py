@@ -27,7 +27,6 @@ class NprvmStudy(Result):
     """`scores` has a row per strategy, `payoffs` a row per test day, `windows` a row per refit."""
 
     series: str
-    settings: Mapping[str, Any]
     scores: pd.DataFrame
     payoffs: pd.DataFrame
     windows: pd.DataFrame
@@ -106,15 +105,17 @@ def run_study(
     moves = points[run.origins[:-1]]
     calls = {name: positions_from(chosen.forecasts) for name, chosen in run.choices.items()}
     positions = pd.DataFrame(calls, run.dates)[:-1]
+    positions[market.in_hindsight[run.origins[:-1]]] = 0
     payoffs = positions.mul(moves, axis=0)
     right = positions.eq(np.where(moves > 0, 1, -1), axis=0).sum() / (positions != 0).sum()
     scores = pd.DataFrame({"accuracy": right, "mean_payoff": payoffs.mean()})
     return NprvmStudy(
         history.name,
-        run.settings() | {"kind": panel.kind, "block": block},
         scores.join(block_scores(payoffs, block)).rename_axis("strategy"),
         payoffs,
         run.windows(),
         run.forecasts(),
         run.tomorrow(),
+        settings=run.settings() | {"kind": panel.kind, "block": block},
+        reading=panel.reading,
     )

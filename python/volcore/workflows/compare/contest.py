@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Dates
+from volcore.data.outputs import paths_among
 from volcore.data.readers.forecasts import read_forecasts
-from volcore.data.readers.frames import Data, DataOrFile
+from volcore.data.readers.frames import Data, DataOrFile, as_panel
 from volcore.data.reading import listed
 from volcore.data.universe import calendar_of
 from volcore.engine.archive import Archive
@@ -22,19 +23,24 @@ from volcore.engine.problem import (
     HORIZONS,
     TRAIN_DAYS,
     ContestTarget,
+    Knowledge,
     Problem,
+    aim_at,
     checked_horizons,
+    extended,
     pose,
+    require_a_reader,
+    require_training_days,
 )
 from volcore.engine.run import Entrant, run
 from volcore.engine.schedule import Schedule
+from volcore.engine.statuses import FALLBACK, IN_SAMPLE
 from volcore.engine.supplied import supplied_blocks
-from volcore.engine.table import FALLBACK, IN_SAMPLE
 from volcore.errors import InputError
 from volcore.models import registry
 from volcore.models.baselines import KNOWN_RETURNS
 from volcore.models.protocol import Model, PanelModel, trained_until
-from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, risk_table
+from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, lacking_risk, risk_table
 from volcore.scoring.losses import Losses, common_losses
 from volcore.workflows.compare.result import Comparison
 
@@ -57,6 +63,9 @@ def compare(
     window: int | None = None,
     level: float = 0.9,
     inputs: DataOrFile | None = None,
+    events: DataOrFile | Sequence[Any] | None = None,
+    implied: DataOrFile | None = None,
+    alone: bool = False,
     forecasts: DataOrFile | None = None,
     risk: bool = False,
     risk_level: float = RISK_LEVEL,
@@ -71,11 +80,16 @@ def compare(
     frame like the forecast table, enters forecasts made elsewhere. With `inputs`, a file or dated
     pandas object, each model that can use them runs with and without. `risk` adds value at risk
     and its backtests.
+
+    `pretrained` reads the other series unless it is to forecast each `alone`. It also reads
+    `events`, a table of report dates, and `implied` volatility.
     """
     if refit_every is not None and not (isinstance(refit_every, Integral) and refit_every >= 1):
         raise InputError(f"Models can be refitted every 1 or more days, not {refit_every}.")
-    asked = HORIZONS if horizons is None else horizons
-    problem = pose(data, target, asked, inputs, train_days, measure, window, level)
+    require_training_days(train_days)
+    panel, known = as_panel(data), Knowledge(inputs, events, implied, alone)
+    aim = aim_at(panel, target, HORIZONS if horizons is None else horizons, measure, window, level)
+    problem = pose(panel, aim, known, within_inputs=True)
     supplied = None
     if forecasts is not None:
         series = [history.name for history in problem.histories]
@@ -87,6 +101,7 @@ def compare(
     problem, min_days = _with_joining_days(problem, origins[0], train_days)
     chosen, notes = _models(models, baseline, problem, seed)
     names = _all_names(list(chosen), supplied, baseline)
+    require_a_reader(problem.universe, chosen.values())
 
     aim, scored = problem.target, problem.target.horizons
     if risk:
@@ -96,11 +111,14 @@ def compare(
         Entrant(model, Schedule(origins[:: refit_days[name]], train_days, min_days))
         for name, model in chosen.items()
     ]
-    others, archive = [], Archive()
+    others, archive = [], Archive(with_events=events is not None)
     if supplied is not None:
         others = supplied_blocks(supplied, problem.histories, aim, origins[0])
     for blocks in run(entrants, problem.universe, aim, jobs, others):
-        risks = risk_table(blocks, risk_level) if risk else None
+        risks = None
+        if risk:
+            risks = risk_table(blocks, risk_level)
+            problem = problem.failing(lacking_risk(risks))
         archive.add([with_intervals(block).at(scored) for block in blocks], risks)
 
     for entrant in entrants:
@@ -117,6 +135,7 @@ def compare(
             "There is nothing to score: no day has an outcome above 0 and an out-of-sample "
             f"forecast from every model. {' '.join(notes)}".strip()
         )
+    notes += dict.fromkeys(note for entrant in entrants for note in entrant.notes)
     notes += _model_notes(names, entrants, archive, losses)
     notes += _unscored_notes(problem, losses)
     settings = problem.settings() | {
@@ -129,7 +148,10 @@ def compare(
     }
     failed_fits = [fit for entrant in entrants for fit in entrant.failed_fits]
     runs = _runs(names, entrants, refit_days)
-    return Comparison(runs, notes, settings, problem, losses, failed_fits, archive)
+    reading = extended(problem.reading, [], paths_among(forecasts))
+    return Comparison(
+        runs, notes, problem, losses, failed_fits, archive, settings=settings, reading=reading
+    )
 
 
 def _all_names(own: list[str], supplied: pd.DataFrame | None, baseline: str | None) -> list[str]:

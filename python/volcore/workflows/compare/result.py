@@ -29,7 +29,6 @@ class Comparison(Result):
 
     runs: pd.DataFrame
     notes: list[str]
-    settings: dict[str, Any]
     _problem: Problem
     _losses: Sequence[Losses]
     _failed_fits: Sequence[FailedFit]
@@ -135,7 +134,8 @@ class Comparison(Result):
         return baselines
 
     def _forecast_tables(self) -> Iterator[pd.DataFrame]:
-        for table in map(forecast_table, self._archive.blocks()):
+        for blocks in self._archive.blocks():
+            table = forecast_table(blocks, self._archive.with_events)
             given = table["forecast"].notna()  # supplied forecasts may skip days
             yield table if given.all() else table[given]
 

@@ -1,0 +1,24 @@
+"""A frozen price says nothing about volatility, so models and estimators pass over a halt."""
+
+import numpy as np
+
+from volcore.arrays import Flags, Integers
+from volcore.data.history import History, Mark
+
+
+def is_hidden(history: History) -> Flags:
+    """The halted rows, once the series has moved. One that never has is a constant."""
+    halted = history.marks & Mark.HALTED > 0
+    if not halted.any():
+        return halted
+    return halted & np.maximum.accumulate(history.values != history.values[0])
+
+
+def traded(history: History) -> History:
+    hidden = is_hidden(history)
+    return history[~hidden] if hidden.any() else history  # type: ignore[index]
+
+
+def traded_rows(history: History) -> Integers:
+    """For each row, the latest row of `traded(history)`."""
+    return np.cumsum(~is_hidden(history)) - 1
