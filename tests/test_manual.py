@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import click
+import pandas as pd
 import pytest
 
 import volcore
@@ -30,6 +31,8 @@ def readers_files(tmp_path_factory):
     stocks[["JPM", "PG"]].to_csv(folder / "other.csv")
     volcore.load_market("sp500")["close"].to_csv(folder / "dax.csv")
     volcore.load_implied("sp500").main.to_csv(folder / "vdax.csv")
+    reports = pd.date_range("2018-02-01", "2023-06-01", freq="13W-THU")
+    pd.DataFrame({"date": reports, "series": "AAPL"}).to_csv(folder / "events.csv", index=False)
     chain = simulated_chain(800, spread=0.01, start="2015-01-01")
     chain.to_parquet(folder / "chain.parquet")
     (folder / "chains").mkdir()

@@ -1,6 +1,7 @@
 """A document as terminal text."""
 
 import textwrap
+import unicodedata
 
 from volcore.errors import printable
 from volcore.report.document import Document, Table
@@ -26,12 +27,18 @@ def _paragraph(text: str) -> str:
 
 def _table(table: Table) -> str:
     rows = [[printable(cell) for cell in row] for row in table.cells()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     aligns = table.by_alignment(str.ljust, str.rjust)
-    lines = [
-        "  ".join(
-            align(cell, width) for cell, width, align in zip(row, widths, aligns, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
-    return "\n".join([_paragraph(table.title), *lines] if table.title else lines)
+    lines = [_paragraph(table.title)] if table.title else []
+    for row in rows:
+        cells = zip(row, widths, aligns, strict=True)
+        padded = [align(cell, width + len(cell) - _width(cell)) for cell, width, align in cells]
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in text)
