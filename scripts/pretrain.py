@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pretraining_data as data
 
+from volcore.data.halts import traded
 from volcore.data.history import History
 from volcore.data.universe import Universe
 from volcore.models.pretrained import WEIGHTS, PooledNetwork, TrainedNetwork
@@ -56,7 +57,7 @@ def panels(folder: Path) -> Iterator[tuple[Universe, float]]:
         panel = data.prices(folder, market)
         if market in data.INDICES:
             panel = data.with_realised_variance(folder, panel)
-        universe = Universe([history.traded() for history in panel.histories()])
+        universe = Universe(list(map(traded, panel.histories())))
         if market.startswith("us_"):
             universe = replace(universe, events=earnings)
         yield universe, emphasis

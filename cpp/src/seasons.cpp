@@ -69,33 +69,60 @@ class Almanac {
   std::vector<double> totals_;
 };
 
-/// Fading means of the sizes on each weekday, and on each one's first to fifth day in a month,
-/// which is how statistics are scheduled and contracts expire.
-class Weekdays {
+/// The mean excess of the last rows' sizes, for each class of day. Few rows are shrunk toward 0.
+class Tally {
  public:
-  void push(std::int64_t previous_date, std::int64_t date, float size) {
-    float& step = steps_[weekday(previous_date)];
-    step += (std::min<std::int64_t>(date - previous_date, 3) - 1 - step) * 0.125f;
-    float& monthly = monthly_[slot(date)];
-    monthly += (size - weekly_[weekday(date)] - monthly) * (1.0f / 40);
-    weekly_[weekday(date)] += (size - weekly_[weekday(date)]) * (1.0f / 75);
-    overall_ += (size - overall_) * (1.0f / 375);
-  }
+  Tally(const std::vector<float>& sizes, std::vector<std::uint8_t> classes, Index rows)
+      : sizes_(sizes), classes_(std::move(classes)), rows_(rows) {}
 
-  /// The days without trading that usually follow this weekday, up to two.
-  float usual_break(std::int64_t date) const { return steps_[weekday(date)]; }
-  float weekly(std::int64_t date) const { return weekly_[weekday(date)] - overall_; }
-  float monthly(std::int64_t date) const { return monthly_[slot(date)]; }
+  void read(Index row) {
+    add(row, 1);
+    if (row >= rows_) add(row - rows_, -1);
+  }
+  double excess(int day_class) const { return totals_[day_class] / (counts_[day_class] + 15); }
 
  private:
-  static int slot(std::int64_t date) {
-    return 5 * weekday(date) + (static_cast<unsigned>(civil(date).day()) - 1) / 7;
+  void add(Index row, int sign) {
+    totals_[classes_[row]] += sign * (sizes_[row] - 1.0);
+    counts_[classes_[row]] += sign;
   }
 
-  std::array<float, 7> steps_{}, weekly_{1, 1, 1, 1, 1, 1, 1};
-  std::array<float, 35> monthly_{};
-  float overall_ = 1;
+  const std::vector<float>& sizes_;
+  std::vector<std::uint8_t> classes_;
+  Index rows_;
+  std::array<double, 35> totals_{};
+  std::array<int, 35> counts_{};
 };
+
+/// Such as the first Friday, which is how statistics are scheduled and contracts expire.
+class PlaceInMonth {
+ public:
+  int operator()(std::int64_t date) {
+    if (date < first_ || date >= first_ + 28) first_ = date + 1 - unsigned(civil(date).day());
+    return 5 * weekday(date) + (date - first_) / 7;
+  }
+
+ private:
+  std::int64_t first_ = INT32_MAX;  // the last month that was looked up began then
+};
+
+template <class Classify>
+std::vector<std::uint8_t> classes_of(const Rows& dates, Classify classify) {
+  std::vector<std::uint8_t> classes(dates.size());
+  std::transform(dates.data(), dates.data() + dates.size(), classes.begin(), classify);
+  return classes;
+}
+
+/// The days without trading, up to two, that have followed this weekday in the last eight weeks.
+float usual_break(const Rows& dates, Index origin) {
+  float total = 0, count = 0;
+  for (Index row = origin - 1; row >= 0 && dates[origin] - dates[row] <= 56; --row) {
+    if ((dates[origin] - dates[row]) % 7) continue;
+    total += std::min<std::int64_t>(dates[row + 1] - dates[row], 3) - 1;
+    ++count;
+  }
+  return total / std::max(count, 1.0f);
+}
 
 }  // namespace
 
@@ -103,19 +130,22 @@ Table describe_season(const Rows& dates, const VectorView& moves, const Rows& or
   if (moves.size() != dates.size()) throw std::invalid_argument("the columns differ in length");
   const std::vector<float> sizes = sizes_of(moves);
   const Almanac almanac(dates, moves, sizes);
-  Weekdays weekdays;
+  Tally weekly(sizes, classes_of(dates, weekday), 750);
+  Tally monthly(sizes, classes_of(dates, PlaceInMonth()), 1150);
   Table result(origins.size(), kSeason);
   const auto read = [&](Index row) {
-    if (row > 0) weekdays.push(dates[row - 1], dates[row], sizes[row]);
+    weekly.read(row);
+    monthly.read(row);
   };
   sweep(dates.size(), origins, read, [&](Index i) {
     const std::int64_t date = dates[origins[i]], before = dates[std::max<Index>(origins[i] - 1, 0)];
-    const std::int64_t next = date + 1 + std::lround(weekdays.usual_break(date));
+    const float pause = usual_break(dates, origins[i]);
+    const std::int64_t next = date + 1 + std::lround(pause);
     const Eigen::Array4f yearly = almanac.effects(date);
     const auto tomorrow = civil(next);
     const unsigned december = tomorrow.month() == std::chrono::December ? unsigned(tomorrow.day()) : 0;
-    result.row(i) << 6 * weekdays.weekly(next), 8 * weekdays.monthly(next), 3 * yearly[0],
-        3 * yearly[1], 4 * yearly[2], 6 * yearly[3], weekdays.usual_break(date) / 2,
+    result.row(i) << 6 * weekly.excess(weekday(next)), 5 * monthly.excess(PlaceInMonth()(next)), 3 * yearly[0],
+        3 * yearly[1], 4 * yearly[2], 6 * yearly[3], pause / 2,
         std::log(std::clamp<float>(date - before, 1, 10)), 2 * (december >= 23),
         2 * (december >= 12 && december < 23);
   });

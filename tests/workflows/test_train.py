@@ -8,9 +8,10 @@ import torch
 
 from bar_markets import bars, closes
 from simulate import prices
+from volcore.data.universe import Universe
 from volcore.errors import InputError
 from volcore.models.pretrained import PooledNetwork, load, shipped
-from volcore.models.pretrained.examples import batches
+from volcore.models.pretrained.examples import batches, subjects_of
 from volcore.models.pretrained.features import Inputs
 from volcore.models.pretrained.network import forward
 from volcore.models.pretrained.training import torch_backend
@@ -23,18 +24,31 @@ def panel(days=800, start="2020-01-06"):
     return pd.concat([prices(days, seed, f"S{seed}", start) for seed in range(3)], axis=1)
 
 
+def state_weights(model):
+    return model.vintages[0].layers["state"][0]
+
+
+def first_batch(universe):
+    rng = np.random.default_rng(0)
+    return next(batches(subjects_of(universe, 1.0, rng), rng))
+
+
 def test_torch_and_numpy_run_the_same_network():
-    inputs, _ = next(batches([bars(900, reports_every=65)], np.random.default_rng(0)))
-    layers = {name: tuple(map(torch.tensor, layer)) for name, layer in shipped().layers.items()}
+    history = bars(900, reports_every=65)
+    events = pd.DataFrame({"series": history.name, "date": history.dates[20::65], "timing": ""})
+    implied = pd.DataFrame({history.name: 0.2 + np.abs(history.returns)}, history.dates)
+    inputs, _ = first_batch(Universe([history], events=events, implied=implied))
+    arrays = shipped().vintages[-1].layers
+    layers = {name: tuple(map(torch.tensor, layer)) for name, layer in arrays.items()}
     ours = forward(layers, Inputs(*map(torch.tensor, inputs)), torch_backend(torch.device("cpu")))
-    for tensor, array in zip(ours, forward(shipped().layers, inputs), strict=True):
+    for tensor, array in zip(ours, forward(arrays, inputs), strict=True):
         np.testing.assert_allclose(tensor, array, rtol=5e-3, atol=1e-3)
 
 
 def test_labels_stop_at_the_end_of_the_data():
     history = closes(np.tile([0.01, -0.01], 40))
-    _, labels = next(batches([history], np.random.default_rng(0)))
-    assert np.isnan(labels[:, -2:]).all()  # no origin after the warm-up has 42 later days
+    _, labels = first_batch(Universe([history]))
+    assert np.isnan(labels[:, -5:]).all()  # no origin after the warm-up has 42 later days
     assert np.isfinite(labels[:, 0]).all()
     assert np.nanmedian(labels) == pytest.approx(1 / 1.25**2)
 
@@ -51,7 +65,7 @@ def test_training_finds_planted_reports():
 def test_the_seed_decides_the_weights_and_nothing_global_moves():
     state, threads = torch.get_rng_state(), torch.get_num_threads()
     first, again, other = (
-        PooledNetwork(steps=2, seed=seed).fit_pooled([bars(200)], Target()).layers["state"][0]
+        state_weights(PooledNetwork(steps=2, seed=seed).fit_pooled([bars(200)], Target()))
         for seed in (0, 0, 1)
     )
     assert np.array_equal(first, again)
@@ -61,12 +75,33 @@ def test_the_seed_decides_the_weights_and_nothing_global_moves():
 
 
 def test_fine_tuning_on_old_data_keeps_the_later_cut_off_and_claims_nothing():
-    before = shipped().layers["state"][0].copy()
-    result = train(panel(start="2001-01-01"), steps=2)
+    before = state_weights(shipped()).copy()
+    result = train(panel(start="1991-01-01"), steps=2)
     assert result.model.trained_until == shipped().trained_until
     assert result.scores.empty
     assert "Not checked" in result.summary()
-    np.testing.assert_array_equal(shipped().layers["state"][0], before)
+    np.testing.assert_array_equal(state_weights(shipped()), before)
+
+
+def test_fine_tuning_starts_from_a_vintage_that_has_seen_nothing_later():
+    data = panel(start="2011-01-03")
+    model = train(data, steps=1, check_share=0).model
+    assert model.trained_until == data.index[-1]
+    start = shipped().vintages[2].layers["state"][0]
+    np.testing.assert_allclose(state_weights(model), start, atol=2e-3)
+
+
+def test_fine_tuning_learns_from_the_events_and_implied_volatility_that_it_is_given():
+    data = panel(400)
+    events = pd.DataFrame({"date": data.index[30::60], "series": "S0"})
+    implied = 0.2 + np.log(data).diff().abs().dropna()
+    given = train(data, events=events, implied=implied, steps=2, check_share=0)
+    layers = [r.model.vintages[0].layers for r in (given, train(data, steps=2, check_share=0))]
+    start = shipped().vintage_for(given.model.trained_until).layers
+    assert not np.array_equal(layers[0]["implied"][0], start["implied"][0])
+    np.testing.assert_array_equal(layers[1]["implied"][0], start["implied"][0])
+    assert layers[0]["reaction"][1][0] != layers[1]["reaction"][1][0]
+    assert given.settings["events"] == len(events)
 
 
 def test_the_command_writes_a_model_and_reports_a_short_series(cli, tmp_path):
@@ -93,7 +128,7 @@ def test_a_saved_model_forecasts_the_same(tmp_path):
 def test_another_kind_or_shape_of_model_is_refused(tmp_path):
     shipped().save(path := tmp_path / "model.safetensors")
     stored = read_model(path)
-    cut = {**stored.arrays, "mix.bias": stored.arrays["mix.bias"][1:]}
+    cut = {**stored.arrays, "mix.bias": stored.arrays["mix.bias"][:, 1:]}
     for change, cause in [({"kind": "cnn-joint"}, "cnn-joint"), ({"arrays": cut}, "damaged")]:
         write_model(replace(stored, **change), path)
         with pytest.raises(InputError, match=cause):

@@ -18,6 +18,9 @@ from volcore.cli.options import shows_result
 )
 @click.option("--model", metavar="PATH", help="Fine-tune this model, not the shipped one.")
 @click.option("--from-scratch", is_flag=True, help="Start from random weights.")
+@click.option("--events", metavar="FILE", help="Dates of reports or meetings to learn from.")
+@click.option("--implied", metavar="FILE|vix", help="Implied volatility to learn from.")
+@click.option("--alone", is_flag=True, help="Learn from each series without reading the others.")
 @click.option("--steps", type=click.IntRange(min=1), help="Default: by the size of the data.")
 @click.option(
     "--check-share",

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from volcore.data.halts import traded
 from volcore.data.history import History
-from volcore.data.readers.frames import Data, as_panel
+from volcore.data.readers.frames import Data, DataOrFile, as_panel
 from volcore.data.universe import Universe, calendar_of
 from volcore.engine.executors import Jobs
-from volcore.engine.problem import HORIZONS, require_any
+from volcore.engine.problem import HORIZONS, Knowledge, pose, require_any
 from volcore.engine.run import run_once
 from volcore.engine.schedule import Schedule
 from volcore.errors import InputError
+from volcore.models import registry
 from volcore.models.destination import require_destination
-from volcore.models.garch import Garch
 from volcore.models.pretrained import PooledNetwork, TrainedNetwork, load, shipped
 from volcore.models.pretrained.features import check_history
 from volcore.models.protocol import Model
@@ -28,7 +29,8 @@ from volcore.report.training import gains_chart
 from volcore.scoring.losses import common_losses
 
 MODEL_FILE = "model.safetensors"
-_BASELINE = Garch("gjr", "t")
+_BASELINE = registry.build("gjr-t")
+_TARGET = Target("forward", HORIZONS)
 _MIN_CHECK_DAYS, _MIN_TRAIN_DAYS = 126, 250
 _COLUMNS = ["model", "horizon", "qlike", "gain", "coverage"]
 
@@ -98,6 +100,9 @@ def train(
     data: Data,
     save: str | Path | None = None,
     *,
+    events: DataOrFile | None = None,
+    implied: DataOrFile | None = None,
+    alone: bool = False,
     start: str | Path | None = "pretrained",
     steps: int | None = None,
     check_share: float = 0.2,
@@ -110,20 +115,22 @@ def train(
 
     First a trial run holds out the last `check_share` of the dates, to show whether that helps.
     The model is written to `save`, and `result.model` can be passed to `forecast` and `compare`.
+    `events`, `implied` and `alone` are as in `compare`, and teach the model their own use.
     """
     if not 0 <= check_share < 1:
         raise InputError(f"The share to hold out must be from 0 to under 1, not {check_share}.")
     if save is not None:
         require_destination(save, start)
-    panel = as_panel(data)
-    histories, failures = [], dict(panel.rejected)
-    for history in panel.histories():
+    problem = pose(as_panel(data), _TARGET, Knowledge(None, events, implied, alone))
+    histories, failures = [], dict(problem.failures)
+    for history in problem.histories:
         try:
-            check_history(history)
+            check_history(traded(history))
             histories.append(history)
         except InputError as error:
             failures[history.name] = str(error)
     require_any(histories, failures)
+    universe = replace(problem.universe, histories=histories)
 
     base = None
     if start is not None:
@@ -131,22 +138,28 @@ def train(
     name = "trained" if base is None else "fine-tuned"
     learner = PooledNetwork(name, base, steps, seed, device, progress)
     cutoff = _cutoff(histories, check_share, base)
-    scores = [] if cutoff is None else _trial(learner, histories, cutoff, jobs)
-    model = learner.fit_pooled(histories, Target("forward", HORIZONS))
+    scores = [] if cutoff is None else _trial(learner, universe, cutoff, jobs)
+    model = _fitted(learner, universe)
     if save is not None:
         model.save(save)
     settings = {
-        "source": panel.source,
+        "source": problem.source,
         "series": len(histories),
         "days": sum(map(len, histories)),
         "start": start and str(start),
         "steps": learner.steps_for(histories),
         "check_share": check_share,
         "seed": seed,
+        **{name: problem.settings()[name] for name in ("events", "implied", "alone")},
         "saved": save and str(save),
     }
     table = pd.DataFrame(scores, columns=_COLUMNS)
-    return Training(model, table, cutoff, failures, settings=settings, reading=panel.reading)
+    return Training(model, table, cutoff, failures, settings=settings, reading=problem.reading)
+
+
+def _fitted(learner: PooledNetwork, universe: Universe) -> TrainedNetwork:
+    seen = replace(universe, histories=list(map(traded, universe.histories)))
+    return replace(learner.fit_universes([(seen, 1.0)]), target=_TARGET)
 
 
 def _cutoff(
@@ -164,17 +177,18 @@ def _cutoff(
 
 
 def _trial(
-    learner: PooledNetwork, histories: Sequence[History], cutoff: np.datetime64, jobs: Jobs
+    learner: PooledNetwork, universe: Universe, cutoff: np.datetime64, jobs: Jobs
 ) -> list[tuple[Any, ...]]:
-    target, schedule = Target("forward", HORIZONS), Schedule(np.array([cutoff]))
-    spans = [schedule.training(history, 0) for history in histories]
+    schedule = Schedule(np.array([cutoff]))
+    spans = [schedule.training(history, 0) for history in universe.histories]
     rival = learner.start or shipped()
     if rival.name in (learner.name, _BASELINE.name):
         rival = replace(rival, name="start")
-    models: list[Model] = [_BASELINE, learner.fit_pooled(spans, target)]
+    models: list[Model] = [_BASELINE, _fitted(learner, replace(universe, histories=spans))]
     if rival.trained_until <= cutoff:
-        models.insert(1, rival)
-    blocks, _ = run_once(models, Universe(histories), target, schedule, jobs)
+        # Its later vintages have learnt from the held-out dates, and would make the trial unfair.
+        models.insert(1, replace(rival, vintages=[rival.vintage_for(cutoff)]))
+    blocks, _ = run_once(models, universe, _TARGET, schedule, jobs)
     rows = []
     for losses in common_losses([blocks], HORIZONS):
         means = losses.by_series.groupby("model", sort=False)[["qlike", "coverage"]].mean()

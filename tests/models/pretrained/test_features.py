@@ -8,7 +8,13 @@ import pandas as pd
 import pytest
 
 from bar_markets import bars
-from volcore.models.pretrained.features import HORIZONS, describe
+from volcore.models.pretrained.features import describe as describe_situation
+from volcore.models.pretrained.horizons import HORIZONS, TIMED_RUNS
+from volcore.models.pretrained.surroundings import Situation
+
+
+def describe(history, origins):
+    return describe_situation(Situation(history), origins)[:2]
 
 
 def summaries(history, origins=(200, 599)):
@@ -42,7 +48,7 @@ def test_echoes_follow_the_calendar_across_holidays():
     usual = 0.8 * moves.rolling(21, 1).mean() + 0.2 * moves.rolling(126, 1).mean()
     jumps = (moves / usual.shift() - 2).clip(0, 5).fillna(0) / 2
     excess = jumps - jumps.iloc[-756:].mean()
-    edges = [-42, -21, -10, -5, -2, -1, 0, *HORIZONS]
+    edges = [-42, -21, -10, -5, -2, -1, 0, *HORIZONS[:TIMED_RUNS]]
     expected = []
     for quarters in (0, 1, 2, 3, 4, 8, 12):
         stop = len(excess[: excess.index[-1] - pd.Timedelta(weeks=13 * quarters)])

@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import volcore
 from bar_markets import bars, closes
 from exemptions import holds_unless_exempt
-from simulate import clustered_returns
+from simulate import clustered_returns, prices
 from volcore.errors import InputError
 from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
 from volcore.models.pretrained import WEIGHTS, shipped
@@ -23,10 +24,43 @@ def forecast(history, first=None, target=FORWARD):
     return shipped().fit(history, target).forecast(history, first or len(history) - 1)
 
 
-def test_the_shipped_file_is_small_and_ends_in_2019():
-    assert WEIGHTS.stat().st_size < 2e6
+def test_the_shipped_vintages_are_small_and_five_years_apart():
+    assert WEIGHTS.stat().st_size < 3e6
     assert shipped().name == "pretrained"
-    assert shipped().trained_until <= np.datetime64("2019-12-31")
+    *ends, newest = (str(vintage.trained_until) for vintage in shipped().vintages)
+    assert ends == [f"{year}-12-31" for year in range(1999, 2025, 5)]
+    assert newest > "2025-12-31" and str(shipped().trained_until) == ends[0]
+
+
+def test_each_origin_gets_the_newest_vintage_that_ended_before_it():
+    history = bars(1700)
+    together, turn = forecast(history, 100).value, history.rows_through(np.datetime64("2024-12-31"))
+    for origin, number in [(100, 4), (turn - 1, 4), (turn, 5), (1699, 6)]:
+        alone = replace(shipped(), vintages=[shipped().vintages[number]]).fit(history, FORWARD)
+        expected = alone.forecast(history[: origin + 1], origin).value[0]
+        np.testing.assert_allclose(together[origin - 100], expected, rtol=1e-3)
+
+
+def test_origins_before_2000_are_in_sample():
+    table = volcore.compare(prices(900, start="1998-01-01"), ["pretrained"], 1, test_start="1999-06-01").forecasts
+    is_early = table["origin"] < "1999-12-31"
+    assert set(table["status"][is_early]) == {"in-sample"}
+    assert set(table["status"][~is_early]) == {"ok"}
+
+
+def test_no_forecast_is_near_zero_after_a_freak_calm():
+    returns = clustered_returns(1000)
+    returns[-120:] /= 300
+    assert forecast(closes(returns)).value.min() > 0.05 * returns.std() * np.sqrt(252)
+
+
+def test_intervals_hold_their_level_where_the_price_often_stands_still():
+    returns = 2 * clustered_returns(4000)
+    returns[np.random.default_rng(0).random(4000) < 0.25] = 0
+    history, target = closes(returns), Target("forward", (1,))
+    result, outcomes = forecast(history, 250, target), target.outcomes(history)[250:-1]
+    inside = (result.lower[:-1] <= outcomes) & (outcomes <= result.upper[:-1])
+    assert inside.mean() == pytest.approx(0.9, abs=0.03)
 
 
 def test_no_forecast_depends_on_later_rows():
@@ -71,7 +105,7 @@ def test_intervals_cover_about_their_level(level):
 
 
 def test_total_variance_grows_with_every_horizon():
-    horizons = np.arange(1, 64)
+    horizons = np.arange(1, 253)
     result = forecast(bars(900, reports_every=65), 60, Target("forward", tuple(horizons)))
     assert (np.diff(result.value**2 * horizons) > 0).all()
     assert (
@@ -128,7 +162,7 @@ def test_sixty_prices_are_enough():
     ("history", "target", "cause"),
     [
         (bars(58), FORWARD, "58 daily returns"),
-        (bars(99), Target("forward", (64,)), "up to 63 days"),
+        (bars(99), Target("forward", (253,)), "up to 252 days"),
         (bars(99), Target(measure="parkinson"), "parkinson"),
         (replace(bars(99), periods_per_year=52), FORWARD, "daily data"),
         (replace(bars(99), kind="volatility"), FORWARD, "volatility series"),

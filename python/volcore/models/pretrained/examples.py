@@ -78,7 +78,8 @@ def _blur(inputs: Inputs, rng: np.random.Generator) -> None:
 
 def _example(subject: Subject, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     disguises = draw(rng)
-    span, before = (_SHORT_SPAN, WARM_UP) if "short" in disguises else (_SPAN, features.MEMORY)
+    span = _SHORT_SPAN if disguises & {"short", "shock"} else _SPAN
+    before = WARM_UP if "short" in disguises else features.MEMORY
     last = len(subject.history) - 1
     first = max(min(int(rng.integers(last)) - span // 2, last - span), WARM_UP)
     start, stop = max(first - before, 0), min(first + span, last)
