@@ -1,3 +1,4 @@
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import pytest
 import volcore
 from exemptions import holds_unless_exempt
 from simulate import dated, prices
-from volcore.risk.breaches import christoffersen, kupiec, traffic_light
+from volcore.risk.breaches import christoffersen, exact_p_values, kupiec, traffic_light
 
 
 def breaches_on(days, count=250):
@@ -36,8 +37,8 @@ def test_kupiec_is_the_binomial_likelihood_ratio():
     from scipy.stats import binom
 
     ratio = 2 * (binom.logpmf(8, 250, 8 / 250) - binom.logpmf(8, 250, 0.01))
-    assert kupiec(breaches_on(range(8)), 0.01) == pytest.approx(ratio)
-    assert kupiec(breaches_on([]), 0.01) == pytest.approx(-500 * math.log(0.99))
+    assert kupiec(250, 8, 0.01) == pytest.approx(ratio)
+    assert kupiec(250, 0, 0.01) == pytest.approx(-500 * math.log(0.99))
 
 
 def test_christoffersen_is_the_g_test_of_consecutive_pairs():
@@ -45,8 +46,30 @@ def test_christoffersen_is_the_g_test_of_consecutive_pairs():
 
     pairs = [[240, 3], [3, 3]]
     expected = chi2_contingency(pairs, correction=False, lambda_="log-likelihood").statistic
-    assert christoffersen(breaches_on([10, 11, 12, 50, 51, 90])) == pytest.approx(expected)
-    assert christoffersen(breaches_on([])) == 0
+    assert christoffersen(250, 6, 3) == pytest.approx(expected)
+    assert christoffersen(250, 0, 0) == 0
+
+
+def test_p_values_are_those_of_counting_every_sequence():
+    sequences = np.array(list(itertools.product([False, True], repeat=10)))
+    hits, repeats = sequences.sum(axis=1), (sequences[:, 1:] & sequences[:, :-1]).sum(axis=1)
+    chances = 0.2**hits * 0.8 ** (10 - hits)
+    rate, dependence = kupiec(10, hits, 0.2), christoffersen(10, hits, repeats)
+    for at in range(0, 1024, 37):
+        expected = [
+            chances[rate > rate[at] - 1e-9].sum(),
+            np.mean((dependence > dependence[at] - 1e-9)[hits == hits[at]]),
+            chances[rate + dependence > rate[at] + dependence[at] - 1e-9].sum(),
+        ]
+        assert exact_p_values(sequences[at], 0.2) == pytest.approx(expected)
+
+
+def test_on_a_year_the_tests_keep_their_size_and_find_a_cluster():
+    years = np.random.default_rng(0).random((2000, 252)) < 0.01
+    rejected = np.mean([np.less(exact_p_values(year, 0.01), 0.05) for year in years], axis=0)
+    assert (rejected < 0.055).all() and (rejected > 0.005).all()
+    assert exact_p_values(breaches_on([10, 11, 12]), 0.01)[1] < 0.001
+    assert exact_p_values(breaches_on(range(0, 250, 2)), 0.01)[0] < 1e-50
 
 
 def test_the_traffic_light_has_basels_edges():
@@ -64,11 +87,36 @@ def test_normal_returns_give_the_textbook_figures_as_positive_losses():
     assert result.scores["horizon"].tolist() == [1]
 
 
-def test_a_constant_forecast_makes_it_plain_historical_simulation():
-    returns = np.random.default_rng(1).standard_t(4, 1065) / 100
-    table = volcore.forecast(returns_panel(returns), 1, Steady(), risk=True)
-    worst = -np.expm1(np.sort(returns[-999:])[:10])  # the record starts after a warm-up
-    assert table[["var_1", "es_1"]].to_numpy()[0] == pytest.approx([worst[-1], worst.mean()])
+def test_the_tail_is_that_of_the_record_mixed_with_students_t():
+    from scipy.optimize import brentq
+    from scipy.stats import t
+
+    daily = 0.2 / np.sqrt(252)
+    shocks = np.random.default_rng(1).standard_t(6, 1065) / np.sqrt(1.5)
+    table = volcore.forecast(returns_panel(daily * shocks), 1, Steady(), risk=True)
+    record = shocks[-999:]  # it starts after a warm-up
+
+    def share_below(shock):
+        return (np.sum(record <= shock) + 400 * t.cdf(shock * np.sqrt(2), 4)) / (999 + 400)
+
+    quantile = brentq(lambda shock: share_below(shock) - 0.01, -9, 0)
+    assert table["var_1"].item() == pytest.approx(-np.expm1(daily * quantile), rel=0.005)
+
+
+@pytest.mark.parametrize("days", [400, 1500])
+def test_one_episode_does_not_set_the_ten_day_figures(days):
+    returns = np.diff(np.log(prices(days)))
+    crashed = returns.copy()
+    crashed[150:160] -= 0.08
+    usual, after = (
+        volcore.forecast(returns_panel(r), 1, "ewma", risk=True).iloc[0] for r in (returns, crashed)
+    )
+    assert after["var_10"] < 1.25 * usual["var_10"] and after["es_10"] < 1.5 * usual["es_10"]
+
+
+def test_a_young_series_gets_the_shared_shape():
+    row = volcore.forecast(prices(60), 10, risk=True).iloc[0]
+    assert row["var_10"] == pytest.approx(-np.expm1(-2.65 * row["forecast"] / 25.2**0.5), rel=0.01)
 
 
 def test_var_is_breached_at_its_rate_and_an_unfiltered_one_in_clusters():
@@ -89,9 +137,8 @@ def test_a_crash_after_steady_moves_is_the_only_breach(model):
     data = returns_panel(returns)
     result = volcore.compare(data, [model], 1, test_start=data.main.index[280], risk=True)
     risk = result.risk.query("horizon == 1").set_index("origin")
-    assert risk.loc[data.main.index[299], ["var", "loss"]].tolist() == pytest.approx(
-        [0.00995, 0.1], rel=0.01
-    )
+    eve = risk.loc[data.main.index[299]]
+    assert 0.02 < eve["var"] < 0.0265 and eve["loss"] == pytest.approx(0.1)
     assert result.risk_backtests.query("horizon == 1")["breaches"].item() == 1
 
 
@@ -112,7 +159,7 @@ def test_shortfall_lies_well_beyond_var_on_short_histories_too(days):
     table = volcore.forecast(data, 1, "garch", risk=True)
     for horizon in (1, 10):
         ratios = table[f"es_{horizon}"] / table[f"var_{horizon}"]
-        assert ratios.min() > 1.01 and 1.08 < ratios.median() < 1.3
+        assert ratios.min() > 1.1 and 1.15 < ratios.median() < 1.39  # the normal's, and the shape's
 
 
 @pytest.mark.parametrize("model", ["gjr-t", "garch", "ewma", "pretrained"])

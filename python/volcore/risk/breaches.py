@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Flags
+from volcore.arrays import Flags, Floats, Integers
 
 ZONES = ("green", "yellow", "red")
 TEST_SIZE = 0.05
@@ -16,16 +16,56 @@ _ZONE_PERIODS = 250
 _ROUNDING = 1e-9
 
 
-def kupiec(breaches: Flags, tail: float) -> float:
-    """The likelihood ratio for a breach rate other than `tail`. χ²(1) if the rate is right."""
-    hits, misses = int(breaches.sum()), int((~breaches).sum())
+def kupiec(periods: int, hits: Any, tail: float) -> Any:
+    """The likelihood ratio for a breach rate other than `tail`."""
+    misses = periods - hits
     return 2 * (_best_fit(hits, misses) - hits * math.log(tail) - misses * math.log1p(-tail))
 
 
-def christoffersen(breaches: Flags) -> float:
-    """The likelihood ratio for a breach depending on the period before. χ²(1) if none does."""
-    pairs = np.bincount(2 * breaches[:-1] + breaches[1:], minlength=4).reshape(2, 2)
-    return 2 * (_best_fit(*pairs[0]) + _best_fit(*pairs[1]) - _best_fit(*pairs.sum(axis=0)))
+def christoffersen(periods: int, hits: Any, repeats: Any) -> Any:
+    """The likelihood ratio for a breach depending on the period before. `repeats` follow one."""
+    runs, after_calm = hits - repeats, np.maximum(periods - 1 - hits, hits - repeats)
+    apart = _best_fit(runs, after_calm - runs) + _best_fit(repeats, runs)
+    return 2 * (apart - _best_fit(hits, after_calm))
+
+
+def exact_p_values(breaches: Flags, tail: float) -> tuple[float, float, float]:
+    """Of Kupiec's ratio, of Christoffersen's given the number of breaches, and of their sum.
+
+    Each is the chance of a ratio as large. With so few breaches χ² would be far off.
+    """
+    from scipy.special import gammaln
+
+    def log_choose(total: Any, some: Any) -> Any:
+        return gammaln(total + 1) - gammaln(some + 1) - gammaln(total - some + 1)
+
+    periods, seen = len(breaches), int(breaches.sum())
+    likely = min(math.ceil(tail * periods + 8 * math.sqrt(tail * periods) + 8), periods)
+    hits, repeats = _arrangements(periods, sorted({*range(likely + 1), seen}))
+    ways = log_choose(np.maximum(hits - 1, 0), repeats) + log_choose(
+        periods - hits + 1, hits - repeats
+    )
+    chances = np.exp(ways + hits * math.log(tail) + (periods - hits) * math.log1p(-tail))
+    rate, dependence = kupiec(periods, hits, tail), christoffersen(periods, hits, repeats)
+    same_hits = hits == seen
+    own = np.argmax(same_hits & (repeats == np.sum(breaches[1:] & breaches[:-1])))
+    given_hits = np.exp(ways[same_hits] - log_choose(periods, seen))
+
+    def as_large(ratios: Floats) -> Flags:
+        return ratios >= ratios[own] - _ROUNDING
+
+    return (
+        min(chances[as_large(rate)].sum(), 1),
+        min(given_hits[as_large(dependence)[same_hits]].sum(), 1),
+        min(chances[as_large(rate + dependence)].sum(), 1),
+    )
+
+
+def _arrangements(periods: int, counts: list[int]) -> tuple[Integers, Integers]:
+    """Each number of breaches among `counts`, with each number of repeats that it allows."""
+    hits, repeats = np.meshgrid(counts, np.arange(max(counts)), indexing="ij")
+    possible = (repeats < np.maximum(hits, 1)) & (hits - repeats <= periods - hits + 1)
+    return hits[possible], repeats[possible]
 
 
 def traffic_light(breaches: Flags, tail: float) -> str:
@@ -87,18 +127,18 @@ def summarise_backtests(backtests: pd.DataFrame) -> pd.DataFrame:
 def _tests(breaches: Flags, tail: float) -> dict:
     """There is no test, and no zone, until the periods are enough to expect one breach."""
     enough = len(breaches) >= round(1 / tail)
-    rate = max(kupiec(breaches, tail), 0) if enough else math.nan
-    dependence = max(christoffersen(breaches), 0) if enough else math.nan
+    rate, dependence, both = exact_p_values(breaches, tail) if enough else [math.nan] * 3
     return {
         "periods": len(breaches),
         "breaches": int(breaches.sum()),
-        "kupiec_p": math.erfc(math.sqrt(rate / 2)),
-        "christoffersen_p": math.erfc(math.sqrt(dependence / 2)),
-        "conditional_coverage_p": math.exp(-(rate + dependence) / 2),
+        "kupiec_p": rate,
+        "christoffersen_p": dependence,
+        "conditional_coverage_p": both,
         "zone": traffic_light(breaches, tail) if enough else "untested",
     }
 
 
-def _best_fit(*counts: int) -> float:
-    """The log likelihood of counts at their own frequencies."""
-    return sum(count * math.log(count / sum(counts)) for count in counts if count)
+def _best_fit(first: Any, second: Any) -> Any:
+    """The log likelihood of two counts at their own frequencies."""
+    total = np.maximum(first + second, 1)
+    return sum(count * np.log(np.maximum(count, 1) / total) for count in (first, second))
