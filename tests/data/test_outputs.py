@@ -13,6 +13,7 @@ import pytest
 import volcore
 from simulate import prices
 from volcore import InputError
+from volcore.data.outputs import digest
 
 CLOSES = prices(600).rename_axis("date")
 PLAIN = {"forecasts.csv", "findings.csv", "report.html", "summary.json"}
@@ -98,18 +99,28 @@ def test_older_tables_go_and_everything_else_stays(folder, plain):
 
 
 def test_a_table_that_the_user_has_changed_is_theirs(folder, plain):
-    (folder / "risk.csv").write_text("mine")
+    edited = (folder / "risk.csv").read_text().replace("X", "Y")
+    (folder / "risk.csv").write_text(edited)
     plain.save(folder)
-    assert (folder / "risk.csv").read_text() == "mine"
+    assert (folder / "risk.csv").read_text() == edited
     (folder / "forecasts.csv").write_text("mine")
     with pytest.raises(InputError, match="did not write it as it stands"):
         plain.save(folder)
 
 
+def test_a_summary_without_a_list_of_files_vouches_only_for_what_looks_its_own(folder, plain):
+    (folder / "summary.json").write_text(plain.to_json())
+    (folder / "scores.csv").write_text("series,model\nmine,too\n")
+    with pytest.raises(InputError, match=r"scores\.csv would be replaced"):
+        volcore.compare(CLOSES, ["ewma"]).save(folder)
+    plain.save(folder)
+    assert names(folder) == PLAIN | {"scores.csv"}
+
+
 def test_a_summary_cannot_send_a_removal_outside_its_folder(folder, plain):
     (outside := folder.parent / "prices.csv").write_text("mine")
     summary = json.loads((folder / "summary.json").read_text())
-    summary["files"]["../prices.csv"] = 4
+    summary["files"]["../prices.csv"] = digest(outside)
     (folder / "summary.json").write_text(json.dumps(summary))
     plain.save(folder)
     assert outside.exists()

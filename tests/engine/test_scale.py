@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import pickle
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -59,6 +60,7 @@ def test_a_large_table_is_spilt_to_disk_and_never_made_again(on_threads, monkeyp
     for name, keys in {"forecasts": ["origin"], "risk": ["origin"], "risk_backtests": []}.items():
         ours, theirs = (in_order(getattr(each, name), *keys) for each in (chunked, on_threads))
         pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+    assert pickle.loads(pickle.dumps(chunked)).scores.equals(chunked.scores)
     chunked.save(tmp_path)
     assert len(pd.read_csv(tmp_path / "forecasts.csv")) == len(on_threads.forecasts)
 

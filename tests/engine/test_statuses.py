@@ -148,3 +148,15 @@ class TestOutsideInputs:
         returns = volcore.log_returns(CLEAN["S1"])
         inputs = pd.DataFrame({"return": returns, "flag": (returns > 0.02) * 1.0})
         assert volcore.outlook(CLEAN["S0"], model=model, inputs=inputs).findings.empty
+
+    def test_an_input_named_like_a_bar_is_no_bar(self, model):
+        named, other = (
+            volcore.forecast(CLEAN["S0"], model=model, inputs=self.implied.rename(name))
+            for name in ("high", "iv")
+        )
+        assert named.equals(other)
+
+    @pytest.mark.parametrize("step", [21, 170])
+    def test_a_sparse_input_holds_until_its_next_value(self, model, step):
+        sparse = self.implied[20:-15:step]
+        assert volcore.outlook(CLEAN["S0"], model=model, inputs=sparse).findings.empty

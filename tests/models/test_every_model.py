@@ -223,3 +223,16 @@ def test_models_and_fits_pickle(name):
     fitted = model.fit(history, target)
     copy = pickle.loads(pickle.dumps(fitted))
     assert (copy.forecast(history, 250).value == fitted.forecast(history, 250).value).all()
+
+
+@pytest.mark.parametrize("name", FORWARD)
+def test_alone_a_series_is_forecast_as_if_the_others_were_not_there(name):
+    if registry.build(name).is_pooled:
+        pytest.skip("it learns from the others by design")
+    returns = clustered_returns(400)
+    among = volcore.forecast(
+        panel(returns, returns + clustered_returns(400, 1)), model=name, alone=True
+    )
+    np.testing.assert_allclose(
+        among["forecast"][:3], volcore.forecast(panel(returns), model=name)["forecast"]
+    )

@@ -6,9 +6,13 @@ from volcore.arrays import Flags, Integers
 from volcore.data.history import History, Mark
 
 
+def marked(history: History, mark: Mark) -> Flags:
+    return (history.marks & mark.value) > 0
+
+
 def is_hidden(history: History) -> Flags:
     """The halted rows, once the series has moved. One that never has is a constant."""
-    halted = history.marks & Mark.HALTED > 0
+    halted = marked(history, Mark.HALTED)
     if not halted.any():
         return halted
     return halted & np.maximum.accumulate(history.values != history.values[0])

@@ -1,10 +1,12 @@
 """A folder of outputs holds exactly one run's set, and no file of the user's is lost to it.
 
-`summary.json` lists the set's other files with their sizes, which is how volcore knows its own.
+`summary.json` lists the set's other files with their hashes, which is how volcore knows its own.
 """
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -17,6 +19,9 @@ from volcore.errors import InputError
 
 SUMMARY, REPORT = "summary.json", "report.html"
 _STAGING = ".volcore-staging"
+_BEGINNING = re.compile(
+    rb'"(series|horizon|strategy|date|origin|model|name)","|<!doc.*\.volcore ', re.S
+)
 _ELSEWHERE = "Move it, or choose another folder."
 
 
@@ -40,14 +45,30 @@ def own_files(folder: Path) -> set[Path]:
             continue
         if place == folder:
             own.add(folder / SUMMARY)
-        for name, size in summary.get("files", {}).items():
+        for name, listed in summary.get("files", {}).items():
             file = folder / Path(name).name
-            if file.suffix in (".csv", ".html") and file.is_file() and file.stat().st_size == size:
+            if file.suffix in (".csv", ".html") and file.is_file() and digest(file) == listed:
                 own.add(file)
-    return own
+    return own | _unlisted_outputs(folder, ["risk.csv", "risk_backtests.csv"])
 
 
-def require_free(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
+def digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _unlisted_outputs(folder: Path, names: Iterable[str]) -> set[Path]:
+    """Beside a summary that lists no files, those of these names that begin as volcore's do."""
+    summary, found = _summary(folder / SUMMARY), set()
+    if summary is not None and "files" not in summary:
+        for file in filter(Path.is_file, (folder / name for name in names)):
+            with file.open("rb") as stream:
+                if _BEGINNING.match(stream.read(1000)):
+                    found.add(file)
+    return found
+
+
+def require_free(folder: Path, names: list[str], inputs: Iterable[Path]) -> None:
     """Refuse a folder in which writing these files would destroy an input, or a user's file."""
     own = own_files(folder)
     taken = {folder / name for name in [*names, SUMMARY] if (folder / name).exists()}
@@ -55,10 +76,7 @@ def require_free(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> 
     for file in sorted(own | taken):
         if _identity(file) in read:
             raise InputError(f"{file} is an input, and the outputs would replace it. {_ELSEWHERE}")
-    summary = _summary(folder / SUMMARY)
-    if summary is not None and "files" not in summary:  # it vouches for whatever is beside it
-        return
-    for file in sorted(taken - own):
+    for file in sorted(taken - own - _unlisted_outputs(folder, names)):
         raise InputError(
             f"{file} would be replaced, and volcore did not write it as it stands. {_ELSEWHERE}"
         )

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,9 @@ class Archive:
 
     def __init__(self, with_events: bool) -> None:
         self.with_events = with_events
-        self._figures = ["value", "lower", "upper", "event"][: 4 if with_events else 3]
+        self._figures = ["value", "lower", "upper"]
+        if with_events:
+            self._figures.append("event")
         self.dropped: set[str] = set()
         self._chunks: list[tuple[list[Block], _Kept]] = []
         self._risks: list[_Kept] = []
@@ -54,18 +56,25 @@ class Archive:
 
     def blocks(self) -> Iterator[list[Block]]:
         for hollow, kept in self._chunks:
-            figures, blocks = self._frame(kept).to_numpy().T, []
+            columns, blocks, stop = self._frame(kept).to_numpy().T, [], 0
             for block in hollow:
                 shape = len(block.status), len(block.target.horizons)
-                own, figures = np.hsplit(figures, [shape[0] * shape[1]])
+                start, stop = stop, stop + shape[0] * shape[1]
+                parts = zip(self._figures, columns[:, start:stop].reshape(-1, *shape), strict=True)
                 if block.model not in self.dropped:
-                    blocks.append(replace(block, forecast=Forecast(*own.reshape(-1, *shape))))
+                    blocks.append(replace(block, forecast=Forecast(**dict(parts))))
             if blocks:
                 yield blocks
 
     def risks(self) -> Iterator[pd.DataFrame]:
         for risk in map(self._frame, self._risks):
             yield risk[~risk["model"].isin(self.dropped)] if self.dropped else risk
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The scratch file cannot travel, so its frames do."""
+        state = {name: value for name, value in vars(self).items() if name != "_scratch"}
+        chunks = [(hollow, self._frame(kept)) for hollow, kept in self._chunks]
+        return state | {"_chunks": chunks, "_risks": list(map(self._frame, self._risks))}
 
     def _keep(self, frame: pd.DataFrame) -> _Kept:
         self._bytes += frame.memory_usage().sum()

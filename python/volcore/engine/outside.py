@@ -9,12 +9,14 @@ import pandas as pd
 
 from volcore.arrays import Dates, Floats
 from volcore.data.history import History
+from volcore.data.panel import BAR_PRICES
 from volcore.data.reading import Finding
 from volcore.errors import InputError
 
 _MISSING_CODES = [-99.99, -999, -999.99, -9999, -99999, -999999]
 _ABSURD = 50  # times the recent median size
 _RECENT_VALUES, _GRACE_DAYS = 21, 7
+_MONTH, _FOR_EVER = 31, 100_000  # days
 
 
 class _Column(NamedTuple):
@@ -29,14 +31,15 @@ class _Column(NamedTuple):
 class OutsideColumns:
     """Each series gets its own if they are named after `series`, and otherwise all of them.
 
-    `names` are the fields that they become, which avoid the names in `taken`.
+    `names` are the fields that they become, which avoid the panel's `fields` and a bar's.
     """
 
-    def __init__(self, frame: pd.DataFrame, series: Iterable[str], taken: Iterable[str]) -> None:
+    def __init__(self, frame: pd.DataFrame, series: Iterable[str], fields: Iterable[str]) -> None:
         self.findings: list[Finding] = []
         self._columns = {name: self._usable(frame[name].dropna()) for name in frame.columns}
         self._per_series = set(frame.columns) <= set(series)
-        renamed = frame.rename(columns={name: f"input {name}" for name in taken}).columns
+        taken = {name: f"input {name}" for name in (*fields, *BAR_PRICES, "volume")}
+        renamed = frame.rename(columns=taken).columns
         self.names: tuple[str, ...] = ("input",) if self._per_series else tuple(renamed)
 
     def joined_to(self, history: History) -> History:
@@ -84,8 +87,11 @@ class OutsideColumns:
         for date, value in zip(dates[bad], column[bad], strict=True):
             detail = f"{value:g} is no value of the input {name!r}"
             self.findings.append(Finding("bad input", "dropped", detail, date=date))
-        dates = dates[~bad]
-        steps = pd.Series(np.diff(dates, prepend=dates[:1]).astype(int))
-        longest = steps.rolling(_RECENT_VALUES, min_periods=1).max().to_numpy(int)
-        expiries = dates + (np.maximum(longest, 1) + _GRACE_DAYS).astype("timedelta64[D]")
-        return _Column(name, dates, expiries, column[~bad].to_numpy(float))
+        return _Column(name, dates[~bad], _expiries(dates[~bad]), column[~bad].to_numpy(float))
+
+
+def _expiries(dates: Dates) -> Dates:
+    """An input that comes less often than monthly, such as a policy rate, may list only changes."""
+    steps = pd.Series(np.diff(dates, prepend=dates[:1]).astype(int)).rolling(_RECENT_VALUES, 5)
+    days = (steps.max() + _GRACE_DAYS).where(steps.median() <= _MONTH, _FOR_EVER)
+    return dates + days.to_numpy(int).astype("timedelta64[D]")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.data.halts import traded, traded_rows
+from volcore.data.halts import marked, traded, traded_rows
 from volcore.data.history import History, Mark
 from volcore.data.reading import Finding
 from volcore.models.target import Target
@@ -22,7 +22,7 @@ _STALE_DAYS, _STALE_PERIODS = 14, 3  # longer than any market's holiday
 def row_statuses(history: History) -> np.ndarray:
     """`check` in a halt, on a row whose repair took hindsight, and for a while after a doubt."""
     status = np.where(history.marks > 0, CHECK, OK).astype(np.int8)
-    for row in np.flatnonzero(history.marks & Mark.DOUBTED):
+    for row in np.flatnonzero(marked(history, Mark.DOUBTED)):
         status[row : row + _DOUBT_ROWS] = CHECK
     return status
 
@@ -60,7 +60,8 @@ def without_unscored(outcomes: Floats, history: History, horizons: Sequence[int]
     """Origin × horizon, with NaN where the origin gains from hindsight or the span meets a halt."""
     if not history.marks.any():
         return outcomes
-    halts = np.append(0, np.cumsum(history.marks & Mark.HALTED > 0))
-    rows = np.arange(len(history))[:, None]
-    meets_halt = halts[np.minimum(rows + horizons + 1, len(history))] > halts[rows]
-    return np.where(meets_halt | (history.marks[rows] & Mark.HINDSIGHT > 0), np.nan, outcomes)
+    halted_before = np.append(0, np.cumsum(marked(history, Mark.HALTED)))
+    origins = np.arange(len(history))[:, None]
+    stops = np.minimum(origins + horizons + 1, len(history))
+    meets_halt = halted_before[stops] > halted_before[origins]
+    return np.where(meets_halt | marked(history, Mark.HINDSIGHT)[:, None], np.nan, outcomes)

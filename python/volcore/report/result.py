@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from volcore import __version__
-from volcore.data.outputs import REPORT, SUMMARY, replacing_set
+from volcore.data.outputs import REPORT, SUMMARY, digest, replacing_set
 from volcore.data.reading import Reading
 from volcore.report.document import Document, Table
 from volcore.report.formats import to_plain, write_csv
@@ -74,11 +74,11 @@ class Result(ABC):
 
         return draw(self.document().charts)
 
-    def save(self, folder: str | Path, **extra: Any) -> dict[str, int]:
+    def save(self, folder: str | Path, **extra: Any) -> dict[str, str]:
         """Write the CSV tables, `report.html` and `summary.json`, with any `extra` entries.
 
         They take the place of an earlier run's. An input, or a file that volcore did not write, is
-        never replaced. It returns the summary's `files`: the others' sizes, by name.
+        never replaced. It returns the summary's `files`: the others' hashes, by name.
         """
         tables = {**self.tables(), "findings": self.findings}
         names = [*(f"{name}.csv" for name in tables), REPORT]
@@ -86,11 +86,11 @@ class Result(ABC):
             for name, table in tables.items():
                 write_csv(table, scratch / f"{name}.csv")
             (scratch / REPORT).write_text(render_page(self._with_findings()), encoding="utf-8")
-            sizes = {name: (scratch / name).stat().st_size for name in names}
+            hashes = {name: digest(scratch / name) for name in names}
             self.save_model(scratch)
-            summary = self.to_json(**extra, files=sizes)
+            summary = self.to_json(**extra, files=hashes)
             (scratch / SUMMARY).write_text(summary + "\n", encoding="utf-8")
-        return sizes
+        return hashes
 
     def save_model(self, folder: Path) -> None:  # noqa: B027
         """A result whose product is a model writes it here. Later runs leave it in place."""

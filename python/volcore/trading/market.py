@@ -9,6 +9,7 @@ import pandas as pd
 
 from volcore.arrays import Dates, Flags, Floats
 from volcore.data.bundled import MARKETS, load_implied
+from volcore.data.halts import marked
 from volcore.data.history import History, Mark
 from volcore.data.panel import Panel
 from volcore.data.readers.cadence import periods_per_year
@@ -49,7 +50,7 @@ class Market:
     def in_hindsight(self) -> Flags:
         """The rows on which a repair of the prices has used later ones."""
         repaired = self.underlying or self.history
-        return np.isin(self.history.dates, repaired.dates[repaired.marks & Mark.HINDSIGHT > 0])
+        return np.isin(self.history.dates, repaired.dates[marked(repaired, Mark.HINDSIGHT)])
 
     @property
     def lives(self) -> Floats:

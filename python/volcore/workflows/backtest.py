@@ -197,7 +197,8 @@ def trade(
 def _daily_returns(trades: pd.DataFrame, run: ProtocolRun, delay: int) -> pd.DataFrame:
     returns = trades.pivot(index="date", columns="strategy", values="net")[list(run.choices)]
     covered = np.column_stack([run.covered(name) for name in run.choices])[: len(returns)]
-    returns = returns.where(covered)[run.market.priced.closed[run.origins[delay:]]]
+    traded_rows = run.origins[delay:]
+    returns = returns.where(covered)[run.market.priced.closed[traded_rows]]
     if returns.empty:
         raise InputError("No trade could be closed: no straddle of the test days is quoted twice.")
     for name in returns.columns[returns.isna().all()]:

@@ -1,7 +1,8 @@
 """`fit_nprvm`: the NPRVM study, in volatility points or, on option prices, in money."""
 
-from collections.abc import Iterable
 from typing import Any, Unpack
+
+import numpy as np
 
 from volcore.data.readers.settings import ReadingKeywords
 from volcore.data.readers.traded import ChainSource, PriceSource, read_traded
@@ -23,7 +24,7 @@ def fit_nprvm(
     round_trip: bool = False,
     delay: int = 0,
     hedge: bool = False,
-    skip_dates: Iterable[Any] = (),
+    skip_dates: Any = (),
     window: int = 21,
     block: int | None = None,
     reading: ReadingKeywords | None = None,
@@ -33,13 +34,14 @@ def fit_nprvm(
     """Run the study on one series: prices or returns, or a panel of `kind="volatility"`.
 
     Payoff is in volatility points, unless the job needs straddles: there is a chain or an implied
-    volatility, or a cost, a delay or a hedge applies. Then this is `backtest` on the `study`
-    strategies. `block` is the length in days of the blocks that the tests average over.
+    volatility, or a cost, a delay, a hedge or a skipped date applies. Then this is `backtest` on
+    the `study` strategies. The tests average over blocks of `block` days.
     """
     design, terms = Design(**protocol), Terms(cost, round_trip, delay, hedge)
     traded = read_traded(data, options, implied, **reading or {})
     underlying = traded.underlying
-    if underlying and traded.chain is None and traded.implied is None and terms == Terms():
+    needs_straddles = traded.chain or traded.implied or terms != Terms() or np.size(skip_dates)
+    if underlying and not needs_straddles:
         own_signal = "implied" if underlying.kind == "volatility" else "historical"
         if signal in (None, own_signal):
             return run_study(underlying, design, window, block, jobs)

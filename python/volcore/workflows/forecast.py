@@ -95,7 +95,9 @@ class Outlook(Result):
     @property
     def verdict(self) -> str:
         horizon = max(self._problem.target.horizons)
-        rows = most_trusted(self.forecasts[self.forecasts["horizon"] == horizon])
+        rows = self.forecasts[self.forecasts["horizon"] == horizon]
+        is_stale = rows["series"].isin(list(stale_series(self._problem.histories)))
+        rows = most_trusted(rows.assign(status=rows["status"].mask(is_stale, "stale")))
         rows = rows.sort_values("forecast")
         low, high = (
             f"{row.forecast:.1%} for {row.series}" for row in rows.iloc[[0, -1]].itertuples()

@@ -90,10 +90,10 @@ def _timing(text: str) -> str:
 
 
 def _owners(names: list[str], series: Sequence[str]) -> dict[str, str | None]:
-    """The series of each name. A lone series owns a lone name, however that is spelt."""
-    known = {plain(name): name for name in series} | {"": "", "all": ""}
-    own = [name for name in names if known.get(plain(name)) != ""]
-    if len(series) == len(own) == 1:
-        known[plain(own[0])] = series[0]
+    """The series of each name. A lone one that is no ticker, such as `prices`, owns a lone name."""
+    known = {plain(name): name for name in series} | {"": ""}
+    named = list(filter(None, names))
+    if len(series) == len(named) == 1 and (not series[0].isupper() or series[0] in named[0]):
+        known[plain(named[0])] = series[0]
     exact = set(series) & set(names)
     return {name: known.get(plain(name)) for name in names} | {name: name for name in exact}

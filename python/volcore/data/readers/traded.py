@@ -41,20 +41,14 @@ def read_traded(
     Beside a chain, `series` picks its underlying, and prices are taken as they traded. Prices have
     no units, so `units` describes `implied`, which may also be "vix" for the bundled index.
     """
-    data = from_arrow(data)
-    if files := _files(data):
-        if chains := [file for file in files if is_chain(file)]:
-            options = [*_files(options), *chains]
-        files = [file for file in files if file not in chains]
-        data = files or None
+    if chains := [file for file in _files(data) if is_chain(file)]:
+        options = [*_files(options), *chains]
+        data = [file for file in _files(data) if file not in chains] or None
     if options is not None and implied is not None:
         raise InputError("Give --options or --implied, not both.")
     chain = options
-    if options is not None:
-        chain = options if isinstance(options, Chain) else read_chain(options, **settings)
-        settings["series"] = None
-        if files or isinstance(data, pd.DataFrame):
-            settings["column"] = settings.get("column") or traded_close(files[0] if files else data)
+    if options is not None and not isinstance(options, Chain):
+        chain = read_chain(options, **settings)
     index = None
     if implied is not None:
         index = read_implied(implied, **{name: settings.get(name) for name in _OF_IMPLIED})
@@ -62,12 +56,19 @@ def read_traded(
             raise InputError(f"The implied volatility must be one series, not {len(index.names)}.")
     panel, reading = None, Reading(files=paths_among(options))
     if data is not None:
-        whole = read_prices(files, **settings) if files else as_panel(data, **settings)
-        panel = _one_series(whole, chain)
+        panel = _one_series(_underlying(from_arrow(data), chain, settings), chain)
     for each in filter(None, (panel, index)):
         reading.findings += each.reading.findings
         reading.files += each.reading.files
     return Traded(panel, chain, index, reading)
+
+
+def _underlying(data: Any, chain: Chain | None, settings: ReadingKeywords) -> Panel:
+    files = _files(data)
+    if chain is not None and (files or isinstance(data, pd.DataFrame)):
+        column = settings.get("column") or traded_close(files[0] if files else data)
+        settings = {**settings, "series": None, "column": column}
+    return read_prices(files, **settings) if files else as_panel(data, **settings)
 
 
 def _files(source: Any) -> list[Any]:

@@ -183,7 +183,7 @@ def _test_origins(problem: Problem, test_start: Any, supplied: pd.DataFrame | No
         having = " that have every input" if problem.universe.inputs else ""
         raise InputError(f"A contest needs more than {least} days{having}, and there are {days}.")
     first = max(days // 2, days - TEST_DAYS, _MIN_DAYS)
-    if supplied is not None:
+    if supplied is not None:  # the test starts with them, if that leaves a year to train on
         earliest = np.searchsorted(calendar, supplied["origin"].min().to_datetime64()) - begun
         first = int(np.clip(earliest, min(first, _JOINING_DAYS), days - 1))
     return calendar[begun + first :]
