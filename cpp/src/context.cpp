@@ -84,6 +84,7 @@ Table describe_peers(const Eigen::Ref<const peers::Columns>& columns, const Vect
   };
 
   Table result = Table::Zero(origins.size(), kPeers);
+  if (columns.col(peers::kWeight).isZero(0)) return result;
   sweep(returns.size(), origins, read, [&](Index i) {
     if (presence == 0) return;
     const auto sums = year.values();

@@ -12,7 +12,8 @@ using Half = Eigen::Array<float, 8, 1>;
 constexpr double kDecay = 0.999;     // of the long-run variance and of the likelihoods
 constexpr float kTemper = 0.3f;      // days are not independent evidence
 constexpr float kLargestShock = 50;  // in variances, so that one misprint is soon forgotten
-constexpr Index kWarmUp = 20;
+constexpr Index kWarmUp = 20, kBatch = 8;
+constexpr float kBatchDecay = 1 - kBatch * (1 - kDecay);
 
 Bank twice(const Half& half) { return half.replicate<2, 1>(); }
 
@@ -52,16 +53,15 @@ class Filters {
   void read(double change) {
     double square = change * change;
     if (++rows_ > kWarmUp && long_run_ > 1e-100) {
-      const float shock = std::min<double>(square / long_run_, kLargestShock * (1 + next_[4]));
-      for (Errors& errors : errors_) errors.read(shock * long_run_, next_[3] * long_run_);
-      const Bank tail = (1 + shock / (3 * next_)).min(1e3f).cube();  // five degrees of freedom
-      losses_ = static_cast<float>(kDecay) * losses_ + 0.5f * (next_ * tail.square()).log();
+      square = std::min<double>(square, kLargestShock * (1 + next_[4]) * long_run_);
+      for (Errors& errors : errors_) errors.read(square, next_[3] * long_run_);
+      const float shock = square / long_run_;
+      score(shock);
       next_ = (1 - persistence_) + (persistence_ - reaction_) * next_ +
-              shock * (reaction_ + (change < 0 ? 1.0f : -1.0f) * reaction_ * asymmetry_);
-      square = shock * long_run_;
+              shock * (reaction_ - std::copysign(1.0f, float(change)) * reaction_ * asymmetry_);
     }
     count_ = kDecay * count_ + 1;
-    long_run_ += (square - long_run_) / count_;
+    long_run_ += (square - long_run_) * (1 / count_);
   }
 
   void write(double level, const Rows& horizons, float* summaries, float* variances) const {
@@ -88,11 +88,21 @@ class Filters {
   }
 
  private:
+  /// The loss of a Student-t with five degrees of freedom. Its logs are taken a batch at a time.
+  void score(float shock) {
+    variances_ *= next_.min(1e4f);
+    tails_ *= (1 + shock / (3 * next_)).min(1e3f);
+    if (rows_ % kBatch) return;
+    losses_ = kBatchDecay * losses_ + 0.5f * variances_.log() + 3 * tails_.log();
+    variances_ = tails_ = Bank::Ones();
+  }
+
   const Bank reaction_ = twice({0.02f, 0.04f, 0.06f, 0.07f, 0.10f, 0.11f, 0.16f, 0.15f});
   const Bank persistence_ = twice({0.995f, 0.99f, 0.995f, 0.98f, 0.99f, 0.96f, 0.98f, 0.88f});
   const Bank log_persistence_ = persistence_.log();
   const Bank asymmetry_ = (Bank() << Half::Zero(), Half::Constant(0.85f)).finished();
   Bank next_ = Bank::Ones(), losses_ = Bank::Zero();
+  Bank variances_ = Bank::Ones(), tails_ = Bank::Ones();  // products since the last batch
   std::array<Errors, 2> errors_{Errors(5), Errors(21)};
   double long_run_ = 0, count_ = 0;
   Index rows_ = 0;

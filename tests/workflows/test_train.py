@@ -30,7 +30,7 @@ def state_weights(model):
 
 def first_batch(universe):
     rng = np.random.default_rng(0)
-    return next(batches(subjects_of(universe, 1.0, rng), rng))
+    return next(batches(subjects_of(universe, 1.0, rng), 8, rng))
 
 
 def test_torch_and_numpy_run_the_same_network():

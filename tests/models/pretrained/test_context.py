@@ -17,11 +17,14 @@ ASYMMETRIES = np.repeat([0, 0.85], 8)
 def slow_bank(returns):
     """Each of the next 252 days' variance, by iterating every filter a day at a time."""
     variances, losses, long_run, count = np.ones(16), np.zeros(16), 0.0, 0.0
+    batch = []
     for row, change in enumerate(returns):
         square = change**2
         if row >= 20:
             shock = min(square / long_run, 50 * (1 + variances[4]))
-            losses = 0.999 * losses + np.log(variances) / 2 + 3 * np.log1p(shock / 3 / variances)
+            batch.append(np.log(variances) / 2 + 3 * np.log1p(shock / 3 / variances))
+            if row % 8 == 7:
+                losses, batch = 0.992 * losses + sum(batch), []
             reactions = REACTIONS * (1 - np.sign(change) * ASYMMETRIES)
             variances = 1 - PERSISTENCES + (PERSISTENCES - REACTIONS) * variances + reactions * shock
             square = shock * long_run

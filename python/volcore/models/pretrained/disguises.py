@@ -13,7 +13,6 @@ from volcore.models.pretrained.surroundings import Situation, day_numbers
 
 _OVERNIGHT = (-0.1, 0.8)  # the share of each gap that is added to it
 _CALM, _WILD = (0.001, 0.005), (0.03, 0.08)  # mean absolute daily returns
-_SHOCKS, _MONTH = (20, 400), 21  # in the last month's mean moves
 _STRANGERS_LAG = 400
 
 _FIELDS = {
@@ -32,8 +31,7 @@ SHARES = {
     "level": 0.06,  # as calm as a currency, or as wild as a coin
     "mirrored": 0.03,  # rises bring the volatility
     "weekdays": 0.03,  # some weekdays are quieter, as a coin's weekends are
-    "restless": 0.05,  # its volatility wanders further
-    "shock": 0.02,  # a peg has just ended
+    "restless": 0.02,  # its volatility wanders further
     "alone": 0.18,
     "few peers": 0.18,
     "late peers": 0.05,  # all of them close in another time zone
@@ -60,8 +58,6 @@ def disguised(
     """`first` is the row of the earliest origin."""
     history, (own, market) = situation.history, situation.diaries
     factor = _factor(history, disguises, rng)
-    if "shock" in disguises:
-        factor[first:] *= _shock(history.returns[: first + 1], len(history) - first, rng)
     if "meetings" in disguises and not len(market):
         rows = _spaced_rows(len(history), rng.uniform(15, 45), rng)
         market = Diary(history.dates[rows], np.full(len(rows), np.nan))
@@ -77,22 +73,13 @@ def disguised(
     if "no past events" in disguises:
         own = own[own.dates > history.dates[first]]
 
-    implied = None if disguises & {"no implied", "restless", "shock"} else situation.implied
+    implied = None if disguises & {"no implied", "restless"} else situation.implied
     if implied is not None:
         implied = implied * np.median(np.abs(factor))
         if "patchy implied" in disguises:
             implied[rng.random(len(implied)) < rng.uniform(0, 0.8)] = np.nan
     near, far = _peers(situation, disguises)
     return Situation(_history(history, factor, disguises, rng), near, far, (own, market), implied)
-
-
-def _shock(returns: Floats, rows: int, rng: np.random.Generator) -> Floats:
-    """Factors that turn the last of `returns` into a huge move, and stir the days after it."""
-    factors = 1 + rng.uniform(0, 4) * np.exp(-np.arange(rows) / rng.uniform(3, 12))
-    if returns[-1]:
-        size = np.exp(rng.uniform(*np.log(_SHOCKS))) * np.abs(returns[-_MONTH:]).mean()
-        factors[0] = size / abs(returns[-1])
-    return factors
 
 
 def _spaced_rows(length: int, spacing: float, rng: np.random.Generator) -> np.ndarray:

@@ -16,12 +16,13 @@ from volcore.models.pretrained.surroundings import PanelDigest, Surroundings
 
 WARM_UP = 40  # rows before the first origin
 _BATCH = 512
-_SERIES, _ORIGINS = 128, 128  # shuffled together, and per series
+_ORIGINS = 64  # per series
+_BATCHES_AT_ONCE = 48  # shuffled together
 _SPAN, _SHORT_SPAN = 1500, 400
 _FEW_PEERS = (2, 10)
 #: On the averages, whose exact values would tell one date from another.
-_NOISE, _PEER_NOISE = 0.15, 0.2
-_OWN_NOISE = 0.15
+_NOISE, _PEER_NOISE = 0.12, 0.2
+_OWN_NOISE = 0.12
 _EXACT_SUMMARIES = 26
 
 
@@ -50,12 +51,13 @@ def subjects_of(universe: Universe, share: float, rng: np.random.Generator) -> l
 
 
 def batches(
-    subjects: Sequence[Subject], rng: np.random.Generator
+    subjects: Sequence[Subject], count: int, rng: np.random.Generator
 ) -> Iterator[tuple[Inputs, Floats]]:
-    """Endless inputs, with origin × horizon mean variances in squared levels (NaN if unknown)."""
+    """Inputs, with origin × horizon mean variances in squared levels (NaN if unknown)."""
     weights = np.array([subject.weight for subject in subjects])
-    while True:
-        drawn = rng.choice(len(subjects), _SERIES, p=weights / weights.sum())
+    for done in range(0, count, _BATCHES_AT_ONCE):
+        series = min(count - done, _BATCHES_AT_ONCE) * _BATCH // _ORIGINS
+        drawn = rng.choice(len(subjects), series, p=weights / weights.sum())
         examples = [_example(subjects[number], rng) for number in drawn]
         *tables, labels = map(np.concatenate, zip(*examples, strict=True))
         _blur(Inputs(*tables), rng)
@@ -78,8 +80,7 @@ def _blur(inputs: Inputs, rng: np.random.Generator) -> None:
 
 def _example(subject: Subject, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     disguises = draw(rng)
-    span = _SHORT_SPAN if disguises & {"short", "shock"} else _SPAN
-    before = WARM_UP if "short" in disguises else features.MEMORY
+    span, before = (_SHORT_SPAN, WARM_UP) if "short" in disguises else (_SPAN, features.MEMORY)
     last = len(subject.history) - 1
     first = max(min(int(rng.integers(last)) - span // 2, last - span), WARM_UP)
     start, stop = max(first - before, 0), min(first + span, last)

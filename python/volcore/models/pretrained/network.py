@@ -29,11 +29,13 @@ _DILATIONS = (1, 2, 4)
 _WIDTH, _FILTERS, _BLENDS, _GAUGE_WIDTH = 96, 12, 8, 12
 _RUNS = len(HORIZONS)
 _KNOWN = KINDS_OF_EVENT * events.SUMMARIES
-_GAUGED = 2 * context.GAUGE_SPANS + context.GAUGE - 1 - context.GAUGE_SPANS + 2
+_GAUGED = context.GAUGE + context.GAUGE_SPANS + 1  # the terms in `_Pass.correction`
 _DAY_WEEK_MONTH = mean_over((1, 5, 21))
 _LARGEST_LOG = 12.0
-CI = [0, 1, 119, 120, 121, 122]
-PI = [31, 32]
+#: The level, the age, and the rates of jumps, events and rushes and the leverage over four years.
+_OWN_TRAITS = [0, 1, 119, 120, 121, 122]
+#: Whether it has near peers, and its correlation with them.
+_PEER_TRAITS = slice(context.GARCH + 2 * context.SEASON, context.GARCH + 2 * context.SEASON + 2)
 _BELOW_ZERO = 0.05  # lets a quantile reach 0, as it must for a price that often stands still
 
 #: Each layer's taps, outputs and inputs.
@@ -49,7 +51,7 @@ SHAPES = {
     "hazard": (1, _RUNS, _BLENDS * _BINS + _WIDTH // 4),
     "ordinary": (1, _RUNS, _WIDTH + _KNOWN + TIMED_RUNS),
     "scheduled": (1, _RUNS, _WIDTH + _KNOWN),
-    "caution": (1, _RUNS, context.GARCH + len(CI) + len(PI) + 1),
+    "caution": (1, _RUNS, context.GARCH + len(_OWN_TRAITS) + 3),
     "reaction": (1, KINDS_OF_EVENT, _WIDTH + _KNOWN),
     **{f"{gauge}_state": (1, _GAUGE_WIDTH, _GAUGED) for gauge in GAUGES},
     **dict.fromkeys(GAUGES, (1, _RUNS, _GAUGED + _GAUGE_WIDTH)),
@@ -88,12 +90,10 @@ NUMPY = Backend(
 class Outputs(NamedTuple):
     """Variances are of one day in each run, as run × origin, in squared levels."""
 
-    variances: Array
-    #: As they were before the mix and the gauges.
-    own: Array
-    cautious: Array
-    #: The part of them that no known event adds.
-    unannounced: Array
+    own: Array  # the network's alone
+    mixed: Array  # with the GARCH's mixed in
+    variances: Array  # corrected by the gauges: the forecast
+    unannounced: Array  # the part of the forecast that no known event adds
     #: Kind of event × origin: what `Inputs.due` is multiplied by.
     reactions: Array
     #: Probability × horizon × origin: of realised over forecast volatility.
@@ -133,28 +133,23 @@ def forward(layers: Layers, inputs: Inputs, ops: Backend = NUMPY) -> Outputs:
 
     due = ops.permute(inputs.due, (1, 2, 0))
     nearness = due[0, :TIMED_RUNS] / (1 + due[0, :TIMED_RUNS])
-    scheduled = net.positive(net.linear("scheduled", state, known) + hazard)
-    unmixed = net.positive(net.linear("ordinary", state, known, nearness)) + scheduled
-    reactions = net.positive(net.linear("reaction", state, known))
+    informed = ops.join([state, known])
+    scheduled = net.positive(net.linear("scheduled", informed) + hazard)
+    unmixed = net.positive(net.linear("ordinary", informed, nearness)) + scheduled
+    reactions = net.positive(net.linear("reaction", informed))
     announced = (reactions[:, None] * due).sum(0)
     own = unmixed + announced
-    shape = net.linear("quantiles", state, (scheduled + announced) / own, inputs.context[:, : context.GARCH].T)
-    steps = net.positive(shape).reshape(len(PROBABILITIES), _RUNS, -1)
 
-    unmixed, announced = ops.fixed(unmixed), ops.fixed(announced)
-    caution = ops.sigmoid(net.linear("caution", inputs.context[:, : context.GARCH].T, inputs.summaries[:, CI].T, inputs.context[:, PI].T, known[:1]))
-    mixed = unmixed + caution * (inputs.garch.T - unmixed)
-    cautious = mixed + announced
-    mixed = ops.fixed(mixed)
-    variances = mixed + announced
-    for number, name in enumerate(GAUGES):
-        gauge = inputs.gauges[:, number].T
-        if gauge[0].any():
-            mixed = mixed * net.positive(net.correction(name, gauge, ops.fixed(variances)))
-            variances = mixed + announced
+    record = inputs.context[:, : context.GARCH].T
+    steps = net.positive(net.linear("quantiles", state, (scheduled + announced) / own, record))
+    quantiles = steps.reshape(len(PROBABILITIES), _RUNS, -1).cumsum(0) - _BELOW_ZERO
 
-    quantiles = steps.cumsum(0) - _BELOW_ZERO
-    return Outputs(variances, own, cautious, mixed, reactions, quantiles, net.linear("still", state))
+    # Each later stage learns to correct the one before, which must not learn to undo it.
+    announced = ops.fixed(announced)
+    mixed = net.mixed(ops.fixed(unmixed), inputs, record, known)
+    gauged = net.gauged(ops.fixed(mixed), announced, inputs.gauges)
+    stages = own, mixed + announced, gauged + announced
+    return Outputs(*stages, gauged, reactions, quantiles, net.linear("still", state))
 
 
 @dataclass(frozen=True)
@@ -192,6 +187,22 @@ class _Pass:
         blends = dilated_stack(believed.reshape(len(belief), -1), [self.layers["blends"]], [0])
         blends = blends.reshape(-1, origins)
         return self.linear("hazard", blends, self.dense("timing", blends))
+
+    def mixed(self, variances: Array, inputs: Inputs, record: Array, known: Array) -> Array:
+        """With a share of the GARCH's forecast, which depends on the kind of series and on little
+        else, so that it cannot learn the dates of crises by heart.
+        """
+        traits = inputs.summaries[:, _OWN_TRAITS].T, inputs.context[:, _PEER_TRAITS].T, known[:1]
+        caution = self.ops.sigmoid(self.linear("caution", record, *traits))
+        return variances + caution * (inputs.garch.T - variances)
+
+    def gauged(self, variances: Array, announced: Array, gauges: Array) -> Array:
+        for number, name in enumerate(GAUGES):
+            gauge = gauges[:, number].T
+            if gauge[0].any():
+                forecast = self.ops.fixed(variances) + announced
+                variances = variances * self.positive(self.correction(name, gauge, forecast))
+        return variances
 
     def correction(self, name: str, gauge: Array, variances: Array) -> Array:
         """In logs, from the gaps between a gauge and the month's forecast."""

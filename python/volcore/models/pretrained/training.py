@@ -14,21 +14,24 @@ from volcore.models.pretrained.examples import Subject, batches
 from volcore.models.pretrained.features import Inputs
 from volcore.models.pretrained.horizons import HORIZONS, mean_over
 from volcore.models.pretrained.network import PROBABILITIES, Backend, Layers, Outputs, forward
+from volcore.models.pretrained.optimiser import Optimiser
 
-_DECAY = 0.7
-#: These are too small to learn dates by heart, and their weights do not decay.
-_FREE_LAYERS = ("caution", "quantiles", "implied", "implied_state", "realised", "realised_state")
 _WARM_SHARE = 0.05
-#: The loss's weight on each of `HORIZONS`, most on a day, a week and a month.
-_EMPHASIS = np.array([35, 8, 8, 22, 4, 4, 3, 12, 1, 1, 1, 0.4, 0.3, 0.3]) / 100
-_MEAN_OF_RUNS = mean_over(tuple(HORIZONS))
+#: The loss's weight on each of `HORIZONS`. Long ones overlap, and would teach dates by heart.
+_EMPHASIS = np.array([50, 10, 8, 17, 2, 2, 2, 7, 0.5, 0.5, 0.5, 0.2, 0.15, 0.15]) / 100
 #: An outcome counts for at most this multiple of its forecast, so that no misprint steers a step.
 _LARGEST_MISS = 600 / np.sqrt(HORIZONS)
 #: Errors are larger on new years than on the training ones, so the quantiles learn from outcomes
 #: moved up and down by this factor.
 _BLUR = 1.1
-_CRISIS, _CRISIS2 = 1.0, 0.0
 _STILLNESS = 0.3  # the weight of the chance that nothing moves
+#: A crisis is a third and a fourth week that both pass this multiple of the month's forecast.
+_CRISIS = 2.5
+#: The network has seen its training years' crises coming better than it will see the next. So they
+#: count this much extra, for the network itself and for the share of GARCH that is mixed in.
+_OWN_CRISIS_WEIGHT, _MIX_CRISIS_WEIGHT = 0.5, 2.5
+_MEAN_OF_RUNS = mean_over(tuple(HORIZONS))
+_DAY_10, _DAY_15, _DAY_21 = np.searchsorted(HORIZONS, [10, 15, 21])
 
 
 def torch_backend(device: torch.device) -> Backend:
@@ -52,29 +55,20 @@ def fit_layers(
     device: str = "auto",
     progress: bool | None = None,
 ) -> dict[str, Layer]:
-    """`start` after `steps` of AdamW."""
-    where = pick_device(device)
-    ops = torch_backend(where)
+    """`start` after `steps` batches."""
+    ops = torch_backend(pick_device(device))
     layers = {
         name: (ops.array(weight.copy()).requires_grad_(), ops.array(bias.copy()).requires_grad_())
         for name, (weight, bias) in start.items()
     }
-    weights, biases = map(list, zip(*layers.values(), strict=True))
-    decayed = [weight for name, (weight, _) in layers.items() if name not in _FREE_LAYERS]
-    free = [layers[name][0] for name in _FREE_LAYERS] + biases
-    groups = [{"params": decayed, "weight_decay": _DECAY}, {"params": free, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    optimiser = Optimiser(layers)
     hidden = None if progress is None else not progress
     with one_thread(), tqdm(range(steps), "Training", leave=False, disable=hidden) as bar:
-        for step, (inputs, labels) in zip(bar, batches(subjects, rng), strict=False):
+        for step, (inputs, labels) in zip(bar, batches(subjects, steps, rng), strict=False):
             share = (step + 0.5) / steps
-            for group in optimiser.param_groups:
-                group["lr"] = learning_rate * min(share / _WARM_SHARE, 1 - share)
             outputs = forward(layers, Inputs(*map(ops.array, inputs)), ops)
-            optimiser.zero_grad()
             _loss(outputs, ops.array(labels.T), ops).backward()
-            torch.nn.utils.clip_grad_norm_(weights + biases, 1.0, foreach=True)
-            optimiser.step()
+            optimiser.step(learning_rate * min(share / _WARM_SHARE, 1 - share))
     return {
         name: (weight.detach().cpu().numpy(), bias.detach().cpu().numpy())
         for name, (weight, bias) in layers.items()
@@ -82,19 +76,29 @@ def fit_layers(
 
 
 def _loss(outputs: Outputs, labels: Tensor, ops: Backend) -> Tensor:
-    """QLIKE less its part that no forecast changes, so that an outcome of 0 counts too."""
     emphasis = ops.array(_EMPHASIS[:, None]) * labels.isfinite()
-    variances = ops.array(_MEAN_OF_RUNS) @ outputs.variances
-    forecasts = variances.detach()
+    stages = outputs.own, outputs.mixed, outputs.variances
+    own, mixed, final = (ops.array(_MEAN_OF_RUNS) @ stage for stage in stages)
+    forecasts = final.detach()
     labels = labels.nan_to_num(0).minimum(forecasts * ops.array(_LARGEST_MISS[:, None]))
-    own = ops.array(_MEAN_OF_RUNS) @ outputs.own
-    crisis = 1 + _CRISIS * (labels[7] > 3 * own[7].detach())
-    qlike = labels / own + own.log() + labels / variances + variances.log()
-    cautious = ops.array(_MEAN_OF_RUNS) @ outputs.cautious
-    qlike = qlike + crisis * (labels / cautious + cautious.log())
-    qlike = qlike + _CRISIS2 * (labels[7] > 3 * own[7].detach()) * (labels / own + own.log())
+
+    def qlike(variances: Tensor) -> Tensor:
+        """Less its part that no forecast changes, so that an outcome of 0 counts too."""
+        return labels / variances + variances.log()
+
+    is_crisis = _is_crisis(labels, forecasts)
+    losses = (1 + _OWN_CRISIS_WEIGHT * is_crisis) * qlike(own) + qlike(final)
+    losses += (1 + _MIX_CRISIS_WEIGHT * is_crisis) * qlike(mixed)
+
     blur = ops.array(np.resize([_BLUR, 1 / _BLUR], labels.shape[1]))
     misses = blur * (labels / forecasts).sqrt() - outputs.quantiles
-    pinball = (ops.array(PROBABILITIES[:, None, None]) * misses + (-misses).relu()).mean(0)
-    stillness = binary_cross_entropy_with_logits(outputs.still, 1.0 * (labels == 0), reduction="none")
-    return (emphasis * (qlike + pinball + _STILLNESS * stillness)).sum(0).mean()
+    losses += (ops.array(PROBABILITIES[:, None, None]) * misses + (-misses).relu()).mean(0)
+    is_still = (labels == 0).float()
+    losses += _STILLNESS * binary_cross_entropy_with_logits(outputs.still, is_still, reduction="none")
+    return (emphasis * losses).sum(0).mean()
+
+
+def _is_crisis(labels: Tensor, forecasts: Tensor) -> Tensor:
+    third_week = (15 * labels[_DAY_15] - 10 * labels[_DAY_10]) / 5
+    fourth_week = (21 * labels[_DAY_21] - 15 * labels[_DAY_15]) / 6
+    return third_week.minimum(fourth_week) > _CRISIS * forecasts[_DAY_21]
