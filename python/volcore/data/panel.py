@@ -18,6 +18,7 @@ Kind = Literal["prices", "returns", "volatility"]
 
 MAIN_FIELD = {"prices": "close", "returns": "returns", "volatility": "volatility"}
 BAR_PRICES = ("open", "high", "low")
+_GAP = 8  # periods
 
 
 class Annotations(NamedTuple):
@@ -98,16 +99,16 @@ class Panel:
 
 
 def _annotated(history: History, annotations: Annotations) -> History:
-    """With its marks, and its long steps scaled. Their bars are of no one period, and so go."""
+    """With its marks, and with its long steps scaled.
+
+    The bar after a gap keeps its shape. That of a weekly row may be a week's or a day's, and goes.
+    """
     _, rows, own = np.intersect1d(
         history.dates, annotations.dates, assume_unique=True, return_indices=True
     )
     marks, periods = np.zeros(len(history), np.uint8), np.ones(len(history))
     marks[rows], periods[rows] = annotations.marks[own], annotations.periods[own]
-    bars = {
-        name: np.where(periods > 1, np.nan, history.fields[name])
-        for name in BAR_PRICES
-        if name in history.fields
-    }
     values = history.values / np.sqrt(periods)
+    shifts = np.where((periods > 1) & (periods < _GAP), np.nan, values - history.values)
+    bars = {name: history.fields[name] + shifts for name in BAR_PRICES if name in history.fields}
     return replace(history, values=values, fields={**history.fields, **bars}, marks=marks)

@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from volcore.data.repairs.draft import Draft, middle
+from volcore.data.repairs.draft import REACH, Draft, middle
 
 UNIT_RATIOS = (10, 100, 1000, 10_000, 1_000_000)
 
 _DAYS_JUDGED = 20
-_NORMAL_RANGE = 4  # times the usual, at most
+_NORMAL_RANGE = 5  # times the usual, at most
 _OVERNIGHT_SHARE = 0.6
+_LEAST_SURPRISE, _PER_SURPRISE, _MOST_EXCITEMENT = 4, 0.35, 2.6
+_AFTERSHOCK = 2.5  # typical moves
 
 
 class Jump:
@@ -44,9 +46,30 @@ class Jump:
         """Whether the price leapt overnight, and then had an ordinary day."""
         if not self.has_bar or self.overnight / self.move < _OVERNIGHT_SHARE:
             return False
+        return self.range < min(_NORMAL_RANGE * self.usual_range, abs(self.move))
+
+    @cached_property
+    def usual_range(self) -> float:
         high, low = (self.draft.field(name)[self.before] for name in ("high", "low"))
-        usual = np.fmax(middle(np.log(high / low)), self.typical)
-        return bool(self.range < min(_NORMAL_RANGE * usual, abs(self.move)))
+        return float(np.fmax(middle(np.log(high / low)), self.typical))
+
+    def is_too_calm(self, step: float, misfit: float, activity: float) -> bool:
+        """Whether the day was too ordinary for news that would move the price by `step`.
+
+        A wide range, `activity` (volume over the usual) and `misfit` (the part of the jump that a
+        fault leaves unexplained) all speak for news. The more typical moves the step is, the more
+        of them it takes.
+        """
+        excitement = math.log(self.range / self.usual_range) + misfit / self.typical / 2
+        excitement += math.log(activity) if activity > 0 else 0
+        surprise = abs(step) / self.typical
+        return excitement < min(_PER_SURPRISE * (surprise - _LEAST_SURPRISE), _MOST_EXCITEMENT)
+
+    @property
+    def has_aftershocks(self) -> bool:
+        """News is followed by large moves, and a fault by ordinary ones."""
+        later = np.abs(self.draft.moves[self.row + 1 : self.row + 1 + REACH])
+        return len(later) > 2 and middle(later) > _AFTERSHOCK * self.typical
 
     @property
     def was_traded(self) -> bool:

@@ -12,7 +12,7 @@ from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_
 _GROSS = math.log(3)
 _SURPRISE_WITHOUT_BARS = 6  # typical moves
 _REMAINDER = 4.5  # typical moves that may be left when a jump and its reversal are added
-_BUSY, _FRANTIC = 3, 6  # times the usual volume
+_LIVELY, _BUSY = 2, 3  # times the usual volume
 _ROUND_RATIOS = (2, 3, 4, 5, *UNIT_RATIOS)
 
 
@@ -84,11 +84,12 @@ def _is_misprint(away: Jump, back: Jump) -> bool:
     if size > _GROSS:
         return not (back.was_traded and volume > _BUSY)
     if away.is_quiet and back.is_quiet:
-        return not volume > _FRANTIC
-    if back.was_traded or volume > _BUSY:
+        step = (away.overnight - back.overnight) / 2
+        return away.is_too_calm(step, abs(away.overnight + back.overnight) / 2, volume)
+    if back.was_traded or volume > _BUSY or (away.was_traded and volume > _LIVELY):
         return False
     between = away.draft.moves[away.row + 1 : back.row]
-    noise = max(away.typical, remainder / 3, np.abs(between).max(initial=0) / 3)
+    noise = max(away.typical, abs(away.move + back.move) / 2, np.abs(between).max(initial=0) / 3)
     return bool(size > _SURPRISE_WITHOUT_BARS * noise)
 
 
@@ -100,11 +101,12 @@ def _mend(away: Jump, back: Jump) -> None:
     is_round = distance < away.typical * (3 if abs(step) > _GROSS * 2 else 1)
     step = step if is_round else measured
     is_run = draft.moves[away.row + 1 : back.row].any()
-    reason = f"lay {as_factor(step)} from the prices on both sides"
     if away.was_traded or not (is_round or is_run or away.is_quiet):
+        reason = f"lay {as_factor(away.move)} from the price before, which came back"
         draft.drop(np.array(rows), "misprint", reason)
         return
-    draft.report("misprint", "repaired", away.row, f"{draft.extent(rows)} {reason}")
+    detail = f"{draft.extent(rows)} lay {as_factor(step)} from the prices on both sides"
+    draft.report("misprint", "repaired", away.row, detail)
     draft.mark(slice(away.row, back.row), Mark.HINDSIGHT)
     steps = np.zeros(len(draft))
     steps[[away.row, back.row]] = step, -step

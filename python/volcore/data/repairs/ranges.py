@@ -44,13 +44,17 @@ def wild_ranges(high: Floats, low: Floats, close: Floats, volume: Floats) -> Int
     is_far = beyond > np.fmax(_WILD, 2 * np.abs(np.log(closes[0] / closes[1])))
     is_far |= np.isnan(beyond) & (ranges[rows] > _GROSS)
     rows, beyond = rows[is_far], np.where(np.isnan(beyond), ranges[rows], beyond)[is_far]
-    usual_range, usual_volume = (
-        np.sort(sizes_before(sizes, rows, _DAYS_JUDGED))[:, _DAYS_JUDGED // 2]
-        for sizes in (ranges, volume)
-    )
+    if not len(rows):
+        return rows
+    usual_range = np.maximum(*(_median_before(ranges, rows, days) for days in (3, _DAYS_JUDGED)))
+    usual_volume = _median_before(volume, rows, _DAYS_JUDGED)
     is_busy = volume[rows] > _BUSY * usual_volume
     is_gross = (beyond > 2 * _GROSS) | ((beyond > _GROSS) & ~is_busy)
     return rows[is_gross | ((beyond > _SURPRISE * usual_range) & ~is_busy)]
+
+
+def _median_before(sizes: Floats, rows: Integers, days: int) -> Floats:
+    return np.sort(sizes_before(sizes, rows, days))[:, days // 2]
 
 
 def copied_bars(open_: Floats, high: Floats, low: Floats, close: Floats) -> list[range]:

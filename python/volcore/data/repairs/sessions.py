@@ -14,7 +14,7 @@ _FILLED_SHARE = 0.75
 _STUB_VOLUME, _STUB_RANGE = 0.5, 0.25  # of a Friday's
 _DAYS_JUDGED = 20
 _UNFINISHED_VOLUME = 0.25  # of the usual
-_UNFINISHED_TODAY = 0.8
+_CLEARLY_LESS = 0.8
 
 
 def drop_filled_weekends(draft: Draft) -> None:
@@ -143,15 +143,15 @@ def _extend_next_bars(draft: Draft, stubs: Integers) -> None:
 def drop_unfinished_bar(draft: Draft) -> None:
     """A last bar with a fraction of the usual volume, and no large move.
 
-    It must have less than any recent day, unless it is dated today.
+    It must have clearly less than any recent day or, if it is dated today, than the usual.
     """
     if not draft.has("volume") or len(draft) <= _DAYS_JUDGED:
         return
     *_, last = volumes = draft.field("volume")[-_DAYS_JUDGED - 1 :]
     share = last / middle(volumes[:-1])
     is_today = draft.record.times[-1] >= np.datetime64("now", "D")
-    is_least = share < _UNFINISHED_VOLUME and last < volumes[:-1].min()
-    if share > 0 and (is_least or (is_today and share < _UNFINISHED_TODAY)):
+    is_least = share < _UNFINISHED_VOLUME and last < _CLEARLY_LESS * volumes[:-1].min()
+    if share > 0 and (is_least or (is_today and share < _CLEARLY_LESS)):
         row = np.array([len(draft) - 1])
         if draft.kind != "prices" or abs(draft.moves[-1]) < 3 * draft.typical_moves(row)[0]:
             draft.drop(row, "unfinished bar", f"had only {share:.0%} of the usual volume")

@@ -11,6 +11,7 @@ from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_
 
 _SPLIT_RATIOS = (5 / 4, 4 / 3, 3 / 2, 2, 5 / 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50)
 _TOLERANCE, _LEAST_TOLERANCE = 3, 0.02  # typical moves; the market moves on that day too
+_COMMON_SPLIT = math.log(1.5)  # a lesser one is not suspected of a rise, or of adjusted prices
 _BEYOND_DOUBT = math.log(5)  # a split of this size needs no round ratio
 _IMPLAUSIBLE = math.log(8)
 _SURPRISE = 6  # typical moves
@@ -63,7 +64,9 @@ def _split(jump: Jump) -> float:
     step = _round_step(jump, _SPLIT_RATIOS)
     if not step and abs(jump.overnight) > _BEYOND_DOUBT:
         step = jump.overnight
-    if not step or not _turnover(jump) < _BUSY:
+    if abs(step) < _BEYOND_DOUBT and jump.has_aftershocks:
+        return 0.0
+    if not step or not jump.is_too_calm(step, abs(jump.overnight - step), _turnover(jump)):
         return 0.0
     volumes = jump.draft.field("volume")[jump.before]
     noise = np.log(volumes[volumes > 0]).std() if (volumes > 0).any() else 0.0
@@ -78,15 +81,19 @@ def _turnover(jump: Jump) -> float:
 
 def _doubt(jump: Jump) -> str:
     """Why the file cannot settle a jump. Heavy or wide trading settles it: it was real."""
-    size = abs(jump.move)
-    is_heavy = min(jump.volume_ratio(), _turnover(jump)) > _BUSY
-    if size > _IMPLAUSIBLE and not (jump.was_traded and jump.volume_ratio() > _BUSY):
+    size, volume = abs(jump.move), jump.volume_ratio()
+    is_heavy = min(volume, _turnover(jump)) > _BUSY
+    if size > _IMPLAUSIBLE and not (jump.was_traded and volume > _BUSY):
         return "too large to trust"
-    if size < _SURPRISE * jump.typical or jump.was_traded or is_heavy:
+    if size < _SURPRISE * jump.typical or jump.was_traded or is_heavy or jump.has_aftershocks:
         return ""
-    if step := _round_step(jump, _SPLIT_RATIOS):
+    if jump.is_quiet and not jump.is_too_calm(jump.overnight, 0, min(volume, _turnover(jump))):
+        return ""
+    step = _round_step(jump, _SPLIT_RATIOS)
+    is_adjusted = jump.draft.record.heading.role in ("adjusted", "total_return")
+    if abs(step) >= _COMMON_SPLIT or (step < 0 and not is_adjusted):
         return f"like a {_terms(step)} split"
-    if size < _SUSPECT or jump.volume_ratio() > _BUSY:
+    if size < _SUSPECT or volume > _BUSY:
         return ""
     if jump.is_quiet:
         return "overnight, with an ordinary day's trading after it"
