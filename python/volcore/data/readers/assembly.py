@@ -86,6 +86,7 @@ class _Assembly:
         for name, draft in list(self.drafts.items()):
             try:
                 step(draft)
+                draft.release()
             except InputError as error:
                 self.rejected[name] = str(error)
                 del self.drafts[name]
@@ -150,7 +151,8 @@ class _Assembly:
             ranges.blank_impossible_bars(draft)
             draft.update(cadence.daily_bars(draft.record, self.kind == "prices"))
         if not self.settings.raw:
-            repairs.apply(repairs.SESSION_RULES, draft)
+            for rule in repairs.SESSION_RULES:
+                rule(draft)
 
     def _drop_placeholders(self, draft: Draft) -> None:
         """Codes for a missing value, and prices of zero or less."""
@@ -182,7 +184,7 @@ class _Assembly:
         if len(draft) < 2:
             raise InputError("It has fewer than two days of values.")
         given = self.settings.periods_per_year
-        self.periods[draft.name] = given or cadence.periods_per_year(draft.record.times)
+        self.periods[draft.name] = given or draft.rhythm.periods_per_year()
         if draft.name not in self.intraday:
             self._record_origin(draft)
 
@@ -212,7 +214,8 @@ class _Assembly:
         self._for_each(convert)
 
     def _settle_values(self, draft: Draft) -> None:
-        repairs.apply(repairs.RAW_RULES if self.settings.raw else repairs.VALUE_RULES, draft)
+        for rule in repairs.RAW_RULES if self.settings.raw else repairs.VALUE_RULES:
+            rule(draft)
         if draft.has(RELATIVE_BAR["high"]):
             self._attach_relative_bars(draft)
         is_given = draft.has("realised_variance") and draft.name not in self.intraday
@@ -238,16 +241,10 @@ class _Assembly:
     def _frames(self) -> dict[str, pd.DataFrame]:
         """Each field as date × series, with every series contiguous in memory."""
         records = [draft.record for draft in self.drafts.values()]
-        days = [cadence.day_numbers(record.times) for record in records]
-        first, last = min(own[0] for own in days), max(own[-1] for own in days)
-        is_used = np.zeros(last - first + 1, bool)
-        for own in days:
-            is_used[own - first] = True
-        calendar = ((first + np.flatnonzero(is_used)) * cadence.DAY).astype("datetime64[s]")
-        limits.PANEL_CELLS.check(len(calendar) * len(days))
-        limits.check_density(len(calendar) * len(days), sum(map(len, days)))
-        row_of = np.cumsum(is_used) - 1
-        rows = [slice(None) if len(own) == len(calendar) else row_of[own - first] for own in days]
+        calendar, rows = cadence.shared_calendar([record.times for record in records])
+        cells = len(calendar) * len(records)
+        limits.PANEL_CELLS.check(cells)
+        limits.check_density(cells, sum(map(len, records)))
         index, names = (
             pd.DatetimeIndex(calendar, name="date"),
             pd.Index(self.drafts, name="series"),
@@ -256,8 +253,10 @@ class _Assembly:
         for field in _FIELD_ORDER:
             columns = [record.fields.get(field) for record in records]
             if any(own is not None and not np.isnan(own).all() for own in columns):
-                grid = np.full((len(names), len(index)), np.nan)
+                grid = np.empty((len(names), len(index)))
                 for at, column in enumerate(columns):
+                    if column is None or len(column) < len(index):
+                        grid[at] = np.nan
                     if column is not None:
                         grid[at, rows[at]] = column
                 label = MAIN_FIELD[self.kind] if field == "value" else field

@@ -1,6 +1,8 @@
 """One series' rows, put on its own calendar: in order, once a day, at a known frequency."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +27,8 @@ def day_numbers(times: Dates) -> Integers:
 
 def in_order(name: str, record: Record, log: Reading, raw: bool) -> tuple[Record, bool]:
     """The rows oldest first with no repeats, and whether they are intraday bars."""
-    if (np.diff(day_numbers(record.times)) > 0).all():
+    days = day_numbers(record.times)
+    if (days[1:] > days[:-1]).all():
         return record, False
     if record.times[0] > record.times[-1]:
         record = record[::-1]
@@ -102,25 +105,57 @@ def daily_bars(record: Record, are_prices: bool) -> Record:
     return replace(daily, fields=fields)
 
 
+def shared_calendar(times: Sequence[Dates]) -> tuple[Dates, list[Integers | slice]]:
+    """Every day that some series has, and each series' rows among them."""
+    stamps = times[0].view(np.int64)
+    if all(np.array_equal(own.view(np.int64), stamps) for own in times):  # as in a wide table
+        return (stamps // DAY * DAY).astype("datetime64[s]"), [slice(None)] * len(times)
+    days = list(map(day_numbers, times))
+    first, last = min(own[0] for own in days), max(own[-1] for own in days)
+    is_used = np.zeros(last - first + 1, bool)
+    for own in days:
+        is_used[own - first] = True
+    calendar = ((first + np.flatnonzero(is_used)) * DAY).astype("datetime64[s]")
+    row_of = np.cumsum(is_used) - 1
+    rows = [slice(None) if len(own) == len(calendar) else row_of[own - first] for own in days]
+    return calendar, rows
+
+
+class Rhythm(NamedTuple):
+    """How the rows of one series are spaced."""
+
+    step: int  # the median number of days between them, or 1 if a stretch is daily
+    longest_step: int
+    rows_by_weekday: list[int]
+
+    @classmethod
+    def of(cls, days: Integers) -> "Rhythm":
+        steps = days[1:] - days[:-1]
+        is_daily = np.count_nonzero(steps == 1) >= min(len(steps) / 2, _DAILY_STEPS)
+        step = 1 if is_daily else int(np.sort(steps)[(len(steps) - 1) // 2])
+        by_weekday = np.bincount(weekdays(days), minlength=7).tolist()
+        return cls(step, int(steps.max(initial=0)), by_weekday)
+
+    @property
+    def has_weekends(self) -> bool:
+        return any(self.rows_by_weekday[5:])
+
+    def periods_per_year(self) -> float:
+        if self.step <= _LONGEST_DAILY_STEP:
+            least = 0.07 * sum(self.rows_by_weekday)
+            working_days = sum(rows > least for rows in self.rows_by_weekday)
+            return _PERIODS_BY_WEEKDAYS.get(working_days, 252.0)
+        for (least, most), periods in _PERIODS_BY_STEP.items():
+            if least <= self.step <= most:
+                return periods
+        raise InputError(f"Its rows are typically {self.step} days apart. Pass --periods-per-year.")
+
+
 def periods_per_year(times: Dates) -> float:
-    days = day_numbers(times)
-    step = typical_step(days)
-    if step <= _LONGEST_DAILY_STEP:
-        by_weekday = np.bincount(weekdays(days))
-        return _PERIODS_BY_WEEKDAYS.get(int((by_weekday > 0.07 * len(days)).sum()), 252.0)
-    for (least, most), periods in _PERIODS_BY_STEP.items():
-        if least <= step <= most:
-            return periods
-    raise InputError(f"Its rows are typically {step} days apart. Pass --periods-per-year.")
-
-
-def typical_step(days: Integers) -> int:
-    """The median number of days from one row to the next, or 1 if a stretch is daily."""
-    steps = np.diff(days)
-    if np.count_nonzero(steps == 1) >= min(len(steps) / 2, _DAILY_STEPS):
-        return 1
-    return int(np.sort(steps)[(len(steps) - 1) // 2])
+    return Rhythm.of(day_numbers(times)).periods_per_year()
 
 
 def weekdays(days: Integers) -> Integers:
-    return (days + 3) % 7  # Monday is 0
+    """Monday is 0. numpy divides by a constant much faster than it takes a remainder."""
+    since_monday = days + 3
+    return since_monday - since_monday // 7 * 7

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from volcore.data.repairs import actions, misprints, pauses, ranges, sessions, splits
 from volcore.data.repairs.draft import REACH, Draft
 
-__all__ = ["RAW_RULES", "REACH", "SESSION_RULES", "VALUE_RULES", "Draft", "apply"]
+__all__ = ["RAW_RULES", "REACH", "SESSION_RULES", "VALUE_RULES", "Draft"]
 
 Rule = Callable[[Draft], None]
 
@@ -34,9 +34,3 @@ VALUE_RULES: Sequence[Rule] = (
 )
 # With `raw`, only what no estimator could compute with.
 RAW_RULES: Sequence[Rule] = (ranges.blank_impossible_bars,)
-
-
-def apply(rules: Sequence[Rule], draft: Draft) -> None:
-    for rule in rules:
-        rule(draft)
-    draft.release()

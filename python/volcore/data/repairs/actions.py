@@ -11,7 +11,7 @@ _ROUNDING = 1e-6
 
 def apply_stated_actions(draft: Draft) -> None:
     """Only the most complete statement counts, so that no action is applied twice."""
-    if not any(map(draft.has, ACTION_FIELDS)):
+    if ACTION_FIELDS.isdisjoint(draft.record.fields):
         return
     if draft.has("previous_close"):
         steps = np.log(draft.field("previous_close") / _previous(draft.record.values))

@@ -1,6 +1,6 @@
 """One series under repair, and the few edits that rules may make to it."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from volcore.data.reading import Action, Finding, Reading
 
 REACH = 5  # later rows that may judge a row
 
-_DERIVED = ("days", "moves", "idle", "jumps")
+# What a draft derives from its record: a value for every row, and a value for only a few.
+_DENSE, _SPARSE = ("days", "moves", "_ratios"), ("rhythm", "idle", "still", "jumps")
 _UNCHANGED = 1e-7  # relative: an adjusted price wobbles in its last digit
 _MOVES_JUDGED, _RECENT_MOVES = 40, 5
 _UPPER_QUARTILE = 1.15  # of a standard normal's size
@@ -38,34 +39,55 @@ class Draft:
         return cadence.day_numbers(self.record.times)
 
     @cached_property
+    def rhythm(self) -> cadence.Rhythm:
+        return cadence.Rhythm.of(self.days)
+
+    @cached_property
+    def _ratios(self) -> Floats:
+        return self.record.values[1:] / self.record.values[:-1]
+
+    @cached_property
     def moves(self) -> Floats:
         """The log change into each row. That into the first price is zero."""
-        values = self.record.values
         if self.kind == "returns":
-            return values
-        ratios = np.ones(len(values))
-        np.divide(values[1:], values[:-1], out=ratios[1:])
-        return np.log(ratios, out=ratios)
+            return self.record.values
+        moves = np.zeros(len(self))
+        np.log(self._ratios, out=moves[1:])
+        return moves
 
     @cached_property
     def idle(self) -> Integers:
-        """The rows on which nothing changed."""
-        values = self.record.values
+        """The rows on which the value did not change."""
         if self.kind == "returns":
-            return np.flatnonzero(values == 0)
-        return np.flatnonzero(np.abs(values[1:] / values[:-1] - 1) < _UNCHANGED) + 1
+            return np.flatnonzero(self.record.values == 0)
+        return ((self._ratios < 1 + _UNCHANGED) & (self._ratios > 1 - _UNCHANGED)).nonzero()[0] + 1
+
+    @cached_property
+    def still(self) -> Integers:
+        """The idle rows that show neither a range nor a volume of their own."""
+        rows = self.idle
+        if not len(rows) or not (self.has("volume") or self.has("high", "low")):
+            return rows
+        volume = self.field("volume")
+        has_volume = (volume[rows] > 0) & (volume[rows] != volume[rows - 1])
+        return rows[~(has_volume | self.has_own_range(rows))]
+
+    def has_own_range(self, rows: Integers) -> Flags:
+        high, low = self.field("high"), self.field("low")
+        top, bottom = high[rows], low[rows]
+        return (top > bottom) & ((top != high[rows - 1]) | (bottom != low[rows - 1]))
 
     @cached_property
     def jumps(self) -> dict[int, float]:
         """The rows with an extraordinary move, each with the typical move before it."""
-        sizes = np.abs(self.moves)
-        rows = np.flatnonzero(sizes > _JUMPS[0][0])
+        all_sizes = np.abs(self.moves)
+        rows = (all_sizes > _JUMPS[0][0]).nonzero()[0]
         if self.kind == "volatility" or not len(rows):
             return {}
-        typical = self.typical_moves(rows)
+        sizes, typical = all_sizes[rows], self.typical_moves(rows)
         is_jump = np.zeros(len(rows), bool)
         for least, surprise in _JUMPS:
-            is_jump |= sizes[rows] > np.maximum(least, surprise * typical)
+            is_jump |= sizes > np.maximum(least, surprise * typical)
         return dict(zip(rows[is_jump].tolist(), typical[is_jump].tolist(), strict=True))
 
     def typical_moves(self, rows: Integers) -> Floats:
@@ -73,15 +95,16 @@ class Draft:
         sizes = sizes_before(np.abs(self.moves), rows, _MOVES_JUDGED)
         recent = np.sort(sizes[:, :_RECENT_MOVES])[:, _RECENT_MOVES // 2]
         quartile = np.sort(sizes)[:, 3 * _MOVES_JUDGED // 4]
-        return np.nan_to_num(np.maximum(quartile / _UPPER_QUARTILE, recent), nan=_ASSUMED_MOVE)
+        typical = np.maximum(quartile / _UPPER_QUARTILE, recent)
+        return np.where(typical > 0, typical, _ASSUMED_MOVE)
 
     def field(self, name: str) -> Floats:
         """A field of the record, all NaN if it has none."""
         found = self.record.fields.get(name)
-        return np.broadcast_to(np.nan, len(self)) if found is None else found
+        return _blanks(len(self)) if found is None else found
 
     def has(self, *names: str) -> bool:
-        return all(name in self.record.fields for name in names)
+        return all(map(self.record.fields.__contains__, names))
 
     def report(self, kind: str, action: Action, row: Any, detail: str, dropped: int = 0) -> None:
         self.log.add(Finding(kind, action, detail, self.name, self.record.times[row]), dropped)
@@ -142,15 +165,25 @@ class Draft:
             self.update(self.record.with_fields(**changed))
         else:
             self.record = self.record.with_fields(**changed)
+            self._forget(("still",))
 
     def update(self, record: Record) -> None:
-        self.record = record
-        self.release()
+        if record is not self.record:
+            self.record = record
+            self._forget(_DENSE + _SPARSE)
 
     def release(self) -> None:
-        """Forget what was derived from the record, which for thousands of series is large."""
-        for name in _DERIVED:
+        """Free the whole columns that were derived, which for thousands of series are large."""
+        self._forget(_DENSE)
+
+    def _forget(self, names: tuple[str, ...]) -> None:
+        for name in names:
             self.__dict__.pop(name, None)
+
+
+@lru_cache(maxsize=16)
+def _blanks(length: int) -> Floats:
+    return np.broadcast_to(np.nan, length)
 
 
 def sizes_before(sizes: Floats, rows: Integers, count: int) -> Floats:
@@ -158,7 +191,7 @@ def sizes_before(sizes: Floats, rows: Integers, count: int) -> Floats:
 
     Where there are fewer they repeat, and where there are under three they are NaN.
     """
-    positive = np.flatnonzero(sizes > 0)
+    positive = (sizes > 0).nonzero()[0]
     if not len(positive):
         return np.full((len(rows), count), np.nan)
     available = np.searchsorted(positive, rows)[:, None]
@@ -174,7 +207,7 @@ def middle(sizes: Floats) -> float:
 
 def runs(rows: Integers, least: int = 1) -> list[range]:
     """The stretches of at least so many consecutive numbers among `rows`, which are sorted."""
-    if len(rows) < least:
+    if len(rows) < least or not (rows[least - 1 :] - rows[: len(rows) - least + 1] < least).any():
         return []
     edges = np.concatenate([[0], np.flatnonzero(np.diff(rows) > 1) + 1, [len(rows)]])
     long = np.flatnonzero(np.diff(edges) >= least)

@@ -26,7 +26,7 @@ class Jump:
 
     @cached_property
     def range(self) -> float:
-        high, low = (self.draft.field(name)[self.row] for name in ("high", "low"))
+        high, low = self.draft.field("high")[self.row], self.draft.field("low")[self.row]
         return math.log(high / low) if high > low > 0 else math.nan
 
     @property
@@ -36,8 +36,10 @@ class Jump:
     @cached_property
     def overnight(self) -> float:
         """The part of the move that came before the open, or all of it if that is unknown."""
+        if not self.has_bar:
+            return self.move
         open_, high, low = (self.draft.field(name)[self.row] for name in ("open", "high", "low"))
-        if not (self.has_bar and low <= open_ <= high):
+        if not low <= open_ <= high:
             return self.move
         return self.move - math.log(self.draft.record.values[self.row] / open_)
 
@@ -83,13 +85,15 @@ class Jump:
 
     def volume_ratio(self, rows: int = 1) -> float:
         """The median volume of so many rows from this one on, over the usual."""
+        if not self.draft.has("volume"):
+            return math.nan
         return middle(self.draft.field("volume")[self.row : self.row + rows]) / self.usual_volume
 
 
 def nearest_ratio(ratios: tuple[float, ...], move: float) -> tuple[float, float]:
     """The ratio nearest the size of `move`, as a signed log, and the distance between them."""
-    size = min(map(math.log, ratios), key=lambda size: abs(size - abs(move)))
-    return math.copysign(size, move), abs(size - abs(move))
+    distance, size = min((abs(size - abs(move)), size) for size in map(math.log, ratios))
+    return math.copysign(size, move), distance
 
 
 def as_factor(move: float) -> str:

@@ -11,6 +11,7 @@ from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_
 
 _GROSS = math.log(3)
 _SURPRISE_WITHOUT_BARS = 6  # typical moves
+_PLAUSIBLE, _SURPRISE_IF_SMALL = 0.21, 25  # markets do overshoot by less than this, and come back
 _REMAINDER = 4.5  # typical moves that may be left when a jump and its reversal are added
 _LIVELY, _BUSY = 2, 3  # times the usual volume
 _ROUND_RATIOS = (2, 3, 4, 5, *UNIT_RATIOS)
@@ -88,8 +89,10 @@ def _is_misprint(away: Jump, back: Jump) -> bool:
         return away.is_too_calm(step, abs(away.overnight + back.overnight) / 2, volume)
     if back.was_traded or volume > _BUSY or (away.was_traded and volume > _LIVELY):
         return False
+    if back.has_aftershocks or size < min(_PLAUSIBLE, _SURPRISE_IF_SMALL * away.typical):
+        return False
     between = away.draft.moves[away.row + 1 : back.row]
-    noise = max(away.typical, abs(away.move + back.move) / 2, np.abs(between).max(initial=0) / 3)
+    noise = max(away.typical, abs(away.move + back.move) / 2, np.abs(between).max(initial=0) / 2)
     return bool(size > _SURPRISE_WITHOUT_BARS * noise)
 
 

@@ -8,7 +8,6 @@ from volcore.arrays import Floats, Integers
 from volcore.data.history import Mark
 from volcore.data.readers import cadence
 from volcore.data.repairs.draft import REACH, Draft, runs
-from volcore.data.repairs.sessions import shows_trading
 
 _ROWS_JUDGED = 250
 _CHANCE = 1e-5  # that a live series stands still for as long as a halt
@@ -21,10 +20,9 @@ _SURPRISE = 4  # typical moves
 
 def mark_halts(draft: Draft) -> None:
     """A price stands still, with no sign of trading, for longer than chance allows."""
-    if len(draft.idle) <= REACH:
+    if not runs(draft.idle, REACH + 1):
         return
-    has_range = draft.field("high")[draft.idle] > draft.field("low")[draft.idle]
-    frozen = draft.idle[~(has_range & shows_trading(draft, draft.idle))]
+    frozen = draft.idle[~draft.has_own_range(draft.idle)]
     for run in runs(frozen, REACH + 1):
         needed = _rows_for_a_halt(draft, run.start)
         if len(run) < needed:
@@ -49,12 +47,14 @@ def _rows_for_a_halt(draft: Draft, start: int) -> int:
 
 def scale_gaps(draft: Draft) -> None:
     """A step longer than any holiday, or one of several weekly steps in a daily series."""
-    days = draft.days
-    steps = days[1:] - days[:-1]
-    if len(steps) < 2 or steps.max() < _SHORTEST_WEEK:
+    step, longest_step, _ = draft.rhythm
+    long_step = max(_SHORTEST_WEEK, _LONG_STEP * step)
+    if longest_step < long_step:
         return
-    step = cadence.typical_step(days)
-    rows = np.flatnonzero(steps >= max(_SHORTEST_WEEK, _LONG_STEP * step)) + 1
+    steps = draft.days[1:] - draft.days[:-1]
+    rows = (steps >= long_step).nonzero()[0] + 1
+    if longest_step <= _LONGEST_HOLIDAY and not runs(rows, 2):
+        return
     for run in runs(rows):
         if len(run) == 1 and steps[run.start - 1] <= _LONGEST_HOLIDAY:
             continue

@@ -30,7 +30,7 @@ def impossible_bars(prices: Mapping[str, Floats]) -> dict[str, Flags]:
         "a close below the low": close < bottom,
         "an open outside the range": (open_ > top) | (open_ < bottom),
     }
-    return {fault: np.asarray(where) for fault, where in faults.items() if np.any(where)}
+    return {fault: np.asarray(where) for fault, where in faults.items() if np.count_nonzero(where)}
 
 
 def wild_ranges(high: Floats, low: Floats, close: Floats, volume: Floats) -> Integers:
@@ -59,7 +59,7 @@ def _median_before(sizes: Floats, rows: Integers, days: int) -> Floats:
 
 def copied_bars(open_: Floats, high: Floats, low: Floats, close: Floats) -> list[range]:
     """The runs of bars that have a range and a new close, yet close where they opened."""
-    rows = np.flatnonzero(np.abs(close - open_) < _COPY * (high - low))
+    rows = (np.abs(close - open_) < _COPY * (high - low)).nonzero()[0]
     return runs(rows[close[rows] != close[rows - 1]], REACH)
 
 

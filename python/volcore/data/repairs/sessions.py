@@ -19,14 +19,12 @@ _CLEARLY_LESS = 0.8
 
 def drop_filled_weekends(draft: Draft) -> None:
     """A day of the weekend that nearly always repeats the day before, while other days move."""
-    if len(draft.idle) < 2:
+    if len(draft.still) < 2 or not draft.rhythm.has_weekends:
         return
     weekdays = cadence.weekdays(draft.days)
-    if weekdays.max() < _SATURDAY:
-        return
     is_idle = np.zeros(len(draft), bool)
     is_idle[draft.idle] = True
-    rows = draft.idle[weekdays[draft.idle] >= _FRIDAY]
+    rows = draft.still[weekdays[draft.still] >= _FRIDAY]
     weeks = _PastWeeks(draft.days, rows)
     is_filled = np.zeros(len(rows), bool)
     for weekday in (_SUNDAY, _SATURDAY, _FRIDAY):
@@ -35,17 +33,16 @@ def drop_filled_weekends(draft: Draft) -> None:
     works_sundays = weeks.mean(is_idle, weekdays == _SUNDAY) < _FILLED_SHARE
     is_filled &= (weekdays[rows] != _FRIDAY) | works_sundays
     is_filled &= weeks.mean(is_idle, weekdays < _FRIDAY) < _FILLED_SHARE
-    is_filled &= ~shows_trading(draft, rows)
     draft.drop(rows[is_filled], "filler", "on weekends only repeated the day before")
 
 
 def drop_rows_before_listing(draft: Draft) -> None:
     """Zero returns, or one repeated price, before a series' first move."""
     first = 0 if draft.kind == "returns" else 1
-    if len(draft.idle) <= REACH or draft.idle[REACH] != first + REACH:
+    if len(draft.still) <= REACH or draft.still[REACH] != first + REACH:
         return
-    lead = runs(draft.idle)[0]
-    if lead.stop < len(draft) and not shows_trading(draft, np.array(lead)).any():
+    lead = runs(draft.still)[0]
+    if lead.stop < len(draft):
         draft.drop(np.arange(len(lead)), "filler", "stood still before the first move")
 
 
@@ -54,12 +51,12 @@ def drop_holiday_fillers(draft: Draft) -> None:
 
     A run that outlasts the reach is a halt, and stays.
     """
-    if not len(draft.idle) or not (draft.has("volume") or draft.has("high", "low")):
+    rows = draft.still
+    if not len(rows) or not (draft.has("volume") or draft.has("high", "low")):
         return
-    rows = draft.idle[~shows_trading(draft, draft.idle)]
     for halt in runs(rows, REACH + 1):
         rows = rows[(rows < halt.start) | (rows >= halt.stop)]
-    starts = np.diff(rows, prepend=-2) > 1
+    starts = rows - np.append(-2, rows[:-1]) > 1
     last_day = np.maximum.accumulate(np.where(starts, rows - 1, 0))
     volume, high, low = (draft.field(name) for name in ("volume", "high", "low"))
     has_no_trade = ~(volume[rows] > 0)
@@ -69,29 +66,17 @@ def drop_holiday_fillers(draft: Draft) -> None:
     draft.drop(rows[lost_volume | lost_range], "filler", "had an unchanged close and no trading")
 
 
-def shows_trading(draft: Draft, rows: Integers) -> Flags:
-    """Whether each row has a range of its own or, lacking any, a volume of its own."""
-    volume, high, low = (draft.field(name) for name in ("volume", "high", "low"))
-    has_range = high[rows] > low[rows]
-    is_new = (high[rows] != high[rows - 1]) | (low[rows] != low[rows - 1])
-    has_volume = (volume[rows] > 0) & (volume[rows] != volume[rows - 1])
-    return has_volume | (has_range & is_new)
-
-
 def drop_standstills(drafts: Sequence[Draft]) -> None:
     """Dates that two or more series have, and on which none of them moves or trades."""
-    still_days = []
-    for draft in drafts:
-        rows = draft.idle
-        still_days.append(draft.days[rows[~shows_trading(draft, rows)]] if len(rows) else rows)
-        draft.release()
+    still_days = [cadence.day_numbers(draft.record.times[draft.still]) for draft in drafts]
     days, counts = np.unique(np.concatenate(still_days), return_counts=True)
     days = days[counts >= 2]
     for draft, still in zip(drafts, still_days, strict=True):
-        if len(days):
-            own = cadence.day_numbers(draft.record.times)[0 if draft.kind == "returns" else 1 :]
-            days = days[np.isin(days, still) | ~np.isin(days, own)]
-    for draft in drafts if len(days) else ():
+        if not len(days):
+            return
+        own = cadence.day_numbers(draft.record.times)[0 if draft.kind == "returns" else 1 :]
+        days = days[np.isin(days, still) | ~np.isin(days, own)]
+    for draft in drafts:
         rows = np.flatnonzero(np.isin(draft.days, days))
         if len(draft) - len(rows) >= 2:
             draft.drop(rows, "filler", "fell on dates on which every series stood still")
@@ -104,12 +89,10 @@ def merge_weekend_stubs(draft: Draft) -> None:
     Such a market works on Fridays, unlike Tel Aviv, and not on both weekend days, unlike a coin.
     A Saturday must also have next to no range, unlike the Saturday sessions of old.
     """
-    if cadence.typical_step(draft.days) > 1:
+    if draft.rhythm.step > 1 or not draft.rhythm.has_weekends:
         return
     weekdays = cadence.weekdays(draft.days)
     rows = np.flatnonzero(weekdays >= _SATURDAY)
-    if not len(rows):
-        return
     weeks = _PastWeeks(draft.days, rows)
     fridays, saturdays, sundays = (weeks.total(weekdays == day) for day in range(_FRIDAY, 7))
 
@@ -147,11 +130,13 @@ def drop_unfinished_bar(draft: Draft) -> None:
     """
     if not draft.has("volume") or len(draft) <= _DAYS_JUDGED:
         return
-    *_, last = volumes = draft.field("volume")[-_DAYS_JUDGED - 1 :]
-    share = last / middle(volumes[:-1])
+    recent, last = draft.field("volume")[-_DAYS_JUDGED - 1 : -1], draft.field("volume")[-1]
+    share = last / middle(recent)
+    if not 0 < share < _CLEARLY_LESS:
+        return
     is_today = draft.record.times[-1] >= np.datetime64("now", "D")
-    is_least = share < _UNFINISHED_VOLUME and last < _CLEARLY_LESS * volumes[:-1].min()
-    if share > 0 and (is_least or (is_today and share < _CLEARLY_LESS)):
+    is_least = share < _UNFINISHED_VOLUME and last < _CLEARLY_LESS * recent.min()
+    if is_least or is_today:
         row = np.array([len(draft) - 1])
         if draft.kind != "prices" or abs(draft.moves[-1]) < 3 * draft.typical_moves(row)[0]:
             draft.drop(row, "unfinished bar", f"had only {share:.0%} of the usual volume")

@@ -11,6 +11,7 @@ from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_
 
 _SPLIT_RATIOS = (5 / 4, 4 / 3, 3 / 2, 2, 5 / 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50)
 _TOLERANCE, _LEAST_TOLERANCE = 3, 0.02  # typical moves; the market moves on that day too
+_LEAST_SPLIT = 0.15
 _COMMON_SPLIT = math.log(1.5)  # a lesser one is not suspected of a rise, or of adjusted prices
 _BEYOND_DOUBT = math.log(5)  # a split of this size needs no round ratio
 _IMPLAUSIBLE = math.log(8)
@@ -25,6 +26,8 @@ def judge_lasting_jumps(draft: Draft) -> None:
     steps = np.zeros(len(draft))
     for row, typical in draft.jumps.items():
         jump = Jump(draft, row, typical)
+        if abs(jump.move) < _LEAST_SPLIT:
+            continue
         if step := _unit_change(jump):
             detail = f"prices change by {as_factor(step)}, so the earlier ones were rescaled"
             draft.report("unit change", "repaired", row, detail)
@@ -50,8 +53,10 @@ def _round_step(jump: Jump, ratios: tuple[float, ...]) -> float:
 
 def _unit_change(jump: Jump) -> float:
     """A power of ten. A tenth could be a crash, so it needs a quiet bar on unchanged volume."""
+    if abs(jump.move) < _BEYOND_DOUBT or jump.was_traded:
+        return 0.0
     step = _round_step(jump, UNIT_RATIOS)
-    if not step or jump.was_traded:
+    if not step:
         return 0.0
     is_ordinary_day = jump.is_quiet and 1 / _BUSY < jump.volume_ratio(REACH + 1) < _BUSY
     return step if abs(step) > math.log(50) or is_ordinary_day else 0.0
