@@ -83,6 +83,26 @@ def test_returns_in_any_units():
     assert_holds(as_panel(RETURNS, kind="returns", units="percent"), np.log1p(RETURNS / 100))
 
 
+@pytest.mark.parametrize(
+    "percent",
+    [
+        9 * RETURNS,  # a bond fund of 1.4% a year
+        RETURNS / 2 + 0.018,  # a bill, which earns more than it moves
+        (3 * RETURNS).round(2),
+    ],
+)
+def test_the_percent_returns_of_a_calm_asset_ask_for_their_units(percent):
+    with pytest.raises(InputError, match="--units percent or --units decimal"):
+        as_panel(percent, kind="returns")
+    assert as_panel(percent, kind="returns", units="percent").main.std().iloc[0] < 0.002
+
+
+@pytest.mark.parametrize("name", ["iv30", "IV60", "iv30d", "KO_iv30", "hv20"])
+def test_a_column_named_for_its_term_is_a_volatility(name):
+    with pytest.warns(DataWarning, match="read as volatility"):
+        assert_holds(as_panel(LEVELS.rename(name)), LEVELS / 100)
+
+
 def test_a_percent_sign_gives_the_units(tmp_path):
     tiny = (RETURNS / 100).round(8)
     assert_holds(read(tmp_path, lines("Date,Return", "{d:%F},{c:.6%}", tiny)), np.log1p(tiny))
@@ -107,17 +127,17 @@ def test_what_the_data_cannot_settle_names_the_option(data, settings, advice):
 
 @pytest.mark.parametrize("name", ["vdax.csv", "VIX_History.csv", "implied_vol.txt"])
 def test_a_volatility_index_is_known_by_its_name(tmp_path, name):
-    with pytest.warns(DataWarning, match="Read as volatility"):
+    with pytest.warns(DataWarning, match="read as volatility"):
         assert_holds(read(tmp_path, LEVELS.to_csv(), name), LEVELS / 100)
     assert_holds(read(tmp_path, LEVELS.to_csv(), name, kind="prices"), LEVELS)
 
 
 def test_a_volatility_index_does_not_pass_among_prices():
     frame = pd.DataFrame({"VIXY": LEVELS, "^VIX": LEVELS})
-    with pytest.warns(DataWarning, match="Left out"):
+    with pytest.warns(DataWarning, match="left out"):
         panel = as_panel(frame)
     assert (panel.kind, panel.names, list(panel.rejected)) == ("prices", ["VIXY"], ["^VIX"])
-    with pytest.warns(DataWarning, match="Read as volatility"):
+    with pytest.warns(DataWarning, match="read as volatility"):
         assert as_panel(frame, column="^VIX").kind == "volatility"
 
 
@@ -168,10 +188,10 @@ def test_intraday_bars_become_days_with_realised_variance(tmp_path):
 @pytest.mark.parametrize(
     ("close", "message"),
     [
-        (dated([100, 100, 51, 51]), "2001-01-03, like a 2-for-1 split"),
-        (CLOSE.where(CLOSE.index < "2021-04", CLOSE * 10), "1-for-10 split"),
-        (CLOSE.mask(CLOSE.index.month == 4).ffill(), "does not move for 22 rows after 2021-03-31"),
-        (CLOSE[CLOSE.index.month != 4], "skips from 2021-03-31 to 2021-05-03"),
+        (dated([100, 100, 51, 51]), "2001-01-03: ÷1.961, like a 2-for-1 split"),
+        (CLOSE.where(CLOSE.index < "2021-04", CLOSE * 10), "2021-04-01: ×.*too large to trust"),
+        (CLOSE.mask(CLOSE.index.month == 4).ffill(), "22 rows through 2021-04-30 did not move"),
+        (CLOSE[CLOSE.index.month != 4], "2021-05-03: 1 row spanned 24 periods since 2021-03-31"),
     ],
 )
 def test_warnings(close, message):
@@ -180,7 +200,7 @@ def test_warnings(close, message):
 
 
 def test_filled_weekends_are_dropped():
-    with pytest.warns(DataWarning, match="Filled weekends"):
+    with pytest.warns(DataWarning, match="on weekends only repeated"):
         panel = as_panel(CLOSE.asfreq("D").ffill())
     assert_holds(panel)
     assert panel.periods_per_year == 252
@@ -189,7 +209,7 @@ def test_filled_weekends_are_dropped():
 def test_an_impossible_bar_keeps_only_its_close():
     frame = bars()
     frame.loc["2021-03-09", ["Open", "High"]] = CLOSE["2021-03-09"] - 1
-    with pytest.warns(DataWarning, match="close above the high on 2021-03-09"):
+    with pytest.warns(DataWarning, match="2021-03-09: 1 row had a close above the high"):
         panel = as_panel(frame)
     assert_holds(panel)
     assert list(panel["low"].index[panel["low"].isna().any(axis=1)]) == [pd.Timestamp("2021-03-09")]

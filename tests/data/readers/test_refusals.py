@@ -23,14 +23,12 @@ FIFTH = f"2021-03-05,{CLOSE['2021-03-05']}"
         ("Date,Close\n", "no rows with a date and a number"),
         ("<html><body>Too many requests</body></html>", "no rows with a date and a number"),
         (CLOSE.to_csv(index=False), "no rows with a date and a number"),
-        (CLEAN.replace(FIFTH, "2021-03-05,0"), r"Close is 0 on 2021-03-05 \(row 6\)"),
-        ("Title\n\n" + CLEAN.replace(FIFTH, "\n2021-03-05,-3"), r"-3 on 2021-03-05 \(row 9\)"),
         (CLEAN + "2021-03-05,7\n", "2021-03-05 appears more than once.* row 6 and 7 in row 62"),
         (CLEAN.replace("2021-03-05", "2021-02-30"), "'2021-02-30' is not a date"),
         (CLOSE.to_csv(date_format="%d/%m/%Y") + "05/24/2021,9\n", "'05/24/2021' is not a date"),
         (lines("Date,Close", "{d:%F},{c:,.2f}"), "has 3 cells, but the header has 2"),
         (CLEAN.replace(FIFTH, '2021-03-05,"15'), "quote on line 6"),
-        (bars().to_csv(header=False), "--column"),
+        (bars().assign(High=2 * CLOSE).to_csv(header=False), "--column"),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         (bars().to_parquet()[:-20], "cut short"),
         (b"PK\x03\x04 and no more", "cut short"),
@@ -41,6 +39,19 @@ FIFTH = f"2021-03-05,{CLOSE['2021-03-05']}"
 def test_bad_files(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace(FIFTH, "2021-03-05,0"), r"Close is 0 on 2021-03-05 \(row 6\)"),
+        ("Title\n\n" + CLEAN.replace(FIFTH, "\n2021-03-05,-3"), r"-3 on 2021-03-05 \(row 9\)"),
+    ],
+    ids=["zero", "negative"],
+)
+def test_raw_prices_must_be_positive(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, raw=True)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +66,8 @@ def test_bad_files(tmp_path, content, message):
         ({"periods_per_year": np.nan}, "must be positive"),
         ({"date_format": "%d/%m/%Y"}, "does not fit"),
         ({"date_format": "%Q"}, "not usable"),
+        ({"encoding": "klingon"}, "unknown encoding"),
+        ({"encoding": "zip"}, "unknown encoding"),
     ],
 )
 def test_bad_settings(tmp_path, settings, message):
@@ -83,9 +96,9 @@ def test_a_damaged_row_is_left_out_with_a_warning(tmp_path, row, message):
 
 
 def test_one_bad_series_or_file_does_not_lose_the_others(tmp_path):
-    write(tmp_path, pd.DataFrame({"A": CLOSE, "B": CLOSE.mask(CLOSE.max() == CLOSE, 0)}).to_csv())
+    write(tmp_path, pd.DataFrame({"A": CLOSE, "B": 0 * CLOSE}).to_csv())
     write(tmp_path, "", "failed.csv")
-    with pytest.warns(DataWarning, match="Left out"):
+    with pytest.warns(DataWarning, match="left out"):
         panel = volcore.read_prices(tmp_path)
     assert panel.names == ["A"]
     assert "must be positive" in panel.rejected["B"]
@@ -106,6 +119,13 @@ def test_limits(tmp_path, monkeypatch, name):
         read(tmp_path, CLEAN)
 
 
+def test_a_small_file_of_series_that_share_no_dates():
+    days = pd.date_range("1700-01-01", periods=18_000)
+    frame = pd.DataFrame({"date": days, "ticker": np.arange(18_000) // 6, "close": 9.0})
+    with pytest.raises(InputError, match="share too few dates"):
+        volcore.as_panel(frame)
+
+
 def test_a_file_that_unpacks_out_of_all_proportion(tmp_path):
     with pytest.raises(InputError, match="limit of 200 unpacked bytes"):
         read(tmp_path, gzip.compress(b"0" * 2**20) * 5000)
@@ -120,7 +140,7 @@ def test_a_stray_cell_at_the_far_corner_of_a_sheet(tmp_path):
 
 
 def test_a_warning_points_at_the_callers_line():
-    with pytest.warns(DataWarning, match="Stale") as caught:
+    with pytest.warns(DataWarning, match="halt") as caught:
         volcore.measure_volatility(CLOSE.clip(upper=CLOSE.quantile(0.2)))
     assert {warning.filename for warning in caught} == {__file__}
 
@@ -134,5 +154,5 @@ def test_a_column_named_price_among_other_series(tmp_path):
 
 
 def test_an_unused_adjustment_is_mentioned(tmp_path):
-    with pytest.warns(DataWarning, match="may be unadjusted.*adj_factor"):
-        assert_holds(read(tmp_path, lines("date,close,adj_factor", "{d:%F},{c},1.5")))
+    with pytest.warns(DataWarning, match="may be unadjusted.*adj_vwap"):
+        assert_holds(read(tmp_path, lines("date,close,adj_vwap", "{d:%F},{c},1.5")))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import volcore
 from price_files import CLOSE, bars
 
 
@@ -50,3 +51,13 @@ def test_failures(cli, ticker, cause):
 def test_without_the_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "yfinance", None)
     assert "pip install yfinance" in cli("vol", "--ticker", "KO", status=2).stderr
+
+
+def test_todays_session_may_not_be_over(monkeypatch):
+    today = pd.Timestamp.now("UTC").tz_localize(None).normalize()
+    days = pd.date_range(end=today, periods=len(CLOSE), name="Date")
+    frame = download(["KO"], period="max").set_axis(days)
+    monkeypatch.setitem(sys.modules, "yfinance", SimpleNamespace(download=lambda *_, **__: frame))
+    with pytest.warns(volcore.DataWarning, match="unfinished bar"):
+        assert volcore.download_prices("KO").main.index[-1] == days[-2]
+    assert volcore.download_prices("KO", end=today).main.index[-1] == today

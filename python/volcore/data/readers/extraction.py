@@ -1,5 +1,6 @@
 """The data rows of a table, each with the series that it belongs to."""
 
+import zlib
 from collections import Counter
 
 import numpy as np
@@ -78,7 +79,8 @@ def _record(
         fields["traded_close"] = fields["value"]  # which a payout is set against, whatever follows
     if "contract" in layout.labels and group.role == "close":
         contracts = columns[layout.labels["contract"]]
-        fields["contract"] = np.where(contracts == "", np.nan, contracts.codes)
+        keys = np.array([zlib.crc32(name.encode()) or np.nan for name in contracts.categories])
+        fields["contract"] = keys[contracts.codes]  # the same in every file, and NaN where blank
     times = columns[group.date]
     if "time" in layout.labels:
         clock = columns[layout.labels["time"]]

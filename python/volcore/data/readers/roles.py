@@ -140,7 +140,7 @@ BLOOMBERG_SECURITY = re.compile(r"\S.* (Index|Equity|Curncy|Comdty)")
 VOLATILITY_INDEX = re.compile(
     r"(?<![a-z])(v?vix(cls|current|archive|history)?|indiavix|vx[nodj](cls)?|vxeem|rvx|ovx|gvz|evz"
     r"|vdax(new)?|v[12]x|v2tx|vstoxx|vftse|ivuk|vcac|vsmi|vaex|vhsi|vkospi|dvol"
-    r"|implied.?vol(atility)?|^(i?vol|iv)$|(iv|hv|ivol)[ _-]?\d{1,3}[dwm]?|\d{1,3}[dwm]?[ _-]?iv)"
+    r"|implied.?vol(atility)?|^(i?vol|iv)$|(iv|hv|ivol)[ _-]?\d{1,3}[dwm]?)"
     r"(?![a-z])",
     re.IGNORECASE,
 )

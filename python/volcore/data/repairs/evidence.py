@@ -67,10 +67,9 @@ class Jump:
         surprise = abs(step) / self.typical
         return excitement < min(_PER_SURPRISE * (surprise - _LEAST_SURPRISE), _MOST_EXCITEMENT)
 
-    @property
-    def has_aftershocks(self) -> bool:
+    def has_aftershocks(self, skipped_rows: int = 0) -> bool:
         """News is followed by large moves, and a fault by ordinary ones."""
-        later = np.abs(self.draft.moves[self.row + 1 : self.row + 1 + REACH])
+        later = np.abs(self.draft.moves[self.row + 1 + skipped_rows : self.row + 1 + REACH])
         return len(later) > 2 and middle(later) > _AFTERSHOCK * self.typical
 
     @property

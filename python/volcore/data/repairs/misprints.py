@@ -89,7 +89,8 @@ def _is_misprint(away: Jump, back: Jump) -> bool:
         return away.is_too_calm(step, abs(away.overnight + back.overnight) / 2, volume)
     if back.was_traded or volume > _BUSY or (away.was_traded and volume > _LIVELY):
         return False
-    if back.has_aftershocks or size < min(_PLAUSIBLE, _SURPRISE_IF_SMALL * away.typical):
+    is_overshoot = size < min(_PLAUSIBLE, _SURPRISE_IF_SMALL * away.typical)
+    if is_overshoot or away.has_aftershocks(skipped_rows=back.row - away.row):
         return False
     between = away.draft.moves[away.row + 1 : back.row]
     noise = max(away.typical, abs(away.move + back.move) / 2, np.abs(between).max(initial=0) / 2)

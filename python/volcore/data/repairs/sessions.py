@@ -12,6 +12,7 @@ _FRIDAY, _SATURDAY, _SUNDAY = 4, 5, 6
 _WEEKS_JUDGED = 6
 _FILLED_SHARE = 0.75
 _STUB_VOLUME, _STUB_RANGE = 0.5, 0.25  # of a Friday's
+_LEAST_WITNESSES = 3  # series, unless there are only two
 _DAYS_JUDGED = 20
 _UNFINISHED_VOLUME = 0.25  # of the usual
 _CLEARLY_LESS = 0.8
@@ -47,7 +48,7 @@ def drop_rows_before_listing(draft: Draft) -> None:
 
 
 def drop_holiday_fillers(draft: Draft) -> None:
-    """An unchanged close with no volume, no range or the last row's, in a series that has them.
+    """An unchanged close with no volume or no range, in a series that has them, or a copied row.
 
     A run that outlasts the reach is a halt, and stays.
     """
@@ -62,15 +63,16 @@ def drop_holiday_fillers(draft: Draft) -> None:
     has_no_trade = ~(volume[rows] > 0)
     lost_volume = has_no_trade & (volume[last_day] > 0)
     is_copy = (volume[rows] == volume[last_day]) & (high[rows] == high[last_day])
-    lost_range = (has_no_trade | is_copy) & (high[last_day] > low[last_day])
+    is_flat = has_no_trade & ~(high[rows] > low[rows])
+    lost_range = (is_flat | is_copy) & (high[last_day] > low[last_day])
     draft.drop(rows[lost_volume | lost_range], "filler", "had an unchanged close and no trading")
 
 
 def drop_standstills(drafts: Sequence[Draft]) -> None:
-    """Dates that two or more series have, and on which none of them moves or trades."""
+    """Dates that several series have, and on which none of them moves or trades."""
     still_days = [cadence.day_numbers(draft.record.times[draft.still]) for draft in drafts]
     days, counts = np.unique(np.concatenate(still_days), return_counts=True)
-    days = days[counts >= 2]
+    days = days[counts >= min(len(drafts), _LEAST_WITNESSES)]
     for draft, still in zip(drafts, still_days, strict=True):
         if not len(days):
             return

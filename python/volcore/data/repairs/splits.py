@@ -17,7 +17,7 @@ _BEYOND_DOUBT = math.log(5)  # a split of this size needs no round ratio
 _IMPLAUSIBLE = math.log(8)
 _SURPRISE = 6  # typical moves
 _SUSPECT = 0.2  # the least size that is doubted without a round ratio
-_BUSY = 3  # times the usual turnover
+_CALM, _BUSY = 1.5, 3  # times the usual volume
 
 
 def judge_lasting_jumps(draft: Draft) -> None:
@@ -69,7 +69,7 @@ def _split(jump: Jump) -> float:
     step = _round_step(jump, _SPLIT_RATIOS)
     if not step and abs(jump.overnight) > _BEYOND_DOUBT:
         step = jump.overnight
-    if abs(step) < _BEYOND_DOUBT and jump.has_aftershocks:
+    if abs(step) < _BEYOND_DOUBT and jump.has_aftershocks():
         return 0.0
     if not step or not jump.is_too_calm(step, abs(jump.overnight - step), _turnover(jump)):
         return 0.0
@@ -87,22 +87,23 @@ def _turnover(jump: Jump) -> float:
 def _doubt(jump: Jump) -> str:
     """Why the file cannot settle a jump. Heavy or wide trading settles it: it was real."""
     size, volume = abs(jump.move), jump.volume_ratio()
-    is_heavy = min(volume, _turnover(jump)) > _BUSY
     if size > _IMPLAUSIBLE and not (jump.was_traded and volume > _BUSY):
         return "too large to trust"
-    if size < _SURPRISE * jump.typical or jump.was_traded or is_heavy or jump.has_aftershocks:
+    activity = min(volume, _turnover(jump))
+    if size < _SURPRISE * jump.typical or activity > _BUSY or jump.has_aftershocks():
         return ""
-    if jump.is_quiet and not jump.is_too_calm(jump.overnight, 0, min(volume, _turnover(jump))):
+    is_recent = size > _SUSPECT and jump.row >= len(jump.draft) - REACH
+    if jump.was_traded:
+        return "on ordinary volume, and too recent to tell" if is_recent and volume < _CALM else ""
+    if jump.is_quiet and not jump.is_too_calm(jump.overnight, 0, activity):
         return ""
     step = _round_step(jump, _SPLIT_RATIOS)
     is_adjusted = jump.draft.record.heading.role in ("adjusted", "total_return")
     if abs(step) >= _COMMON_SPLIT or (step < 0 and not is_adjusted):
         return f"like a {_terms(step)} split"
-    if size < _SUSPECT or volume > _BUSY:
-        return ""
-    if jump.is_quiet:
+    if jump.is_quiet and size > _SUSPECT and not volume > _BUSY:
         return "overnight, with an ordinary day's trading after it"
-    return "too recent to tell from a misprint" if jump.row >= len(jump.draft) - REACH else ""
+    return "too recent to tell from a misprint" if is_recent else ""
 
 
 def _terms(step: float) -> str:
