@@ -1,4 +1,4 @@
-"""Reading a long CSV file, beside pandas, and how the cost grows with the rows."""
+"""Reading: beside pandas, what the repairs add, and how the cost grows with the rows."""
 
 import subprocess
 import sys
@@ -69,6 +69,47 @@ def test_pandas(measure, long_file):
 
     wide = measure(job, "pandas with pyarrow, and a pivot", read, target=1 / 1.5, rounds=5)
     assert wide["close"].size == ROWS
+
+
+def write_wide(folder, series=5000, days=5000):
+    """With the heavy tails and rounded prices of real shares, which give the rules work."""
+    moves = 0.014 * np.random.default_rng(0).standard_t(4, (days, series))
+    dates = pd.bdate_range("2000-01-03", periods=days, name="date")
+    frame = pd.DataFrame(100 * np.exp(moves.cumsum(axis=0)), dates).add_prefix("S")
+    frame.round(2).clip(lower=0.01).to_parquet(file := folder / "wide.parquet")
+    return file
+
+
+def write_folder(folder, files=200):
+    file = write_long(folder, files * DAYS, COLUMNS["ohlcv"])
+    for ticker, rows in pd.read_csv(file).groupby("ticker"):
+        rows.drop(columns="ticker").to_csv(folder / f"{ticker}.csv", index=False)
+    file.unlink()
+    return folder
+
+
+SOURCES = {
+    "2 million long rows": lambda folder: write_long(folder, ROWS, COLUMNS["ohlcv"]),
+    "5,000 series of 5,000 days": write_wide,
+    "a folder of 200 files": write_folder,
+    "one small file": lambda folder: write_long(folder, DAYS, COLUMNS["ohlcv"]),
+}
+
+
+@pytest.fixture(scope="module", params=SOURCES)
+def source(request, tmp_path_factory):
+    return request.param, SOURCES[request.param](tmp_path_factory.mktemp("source"))
+
+
+@pytest.mark.filterwarnings("ignore::volcore.DataWarning")
+@pytest.mark.parametrize(("contender", "target"), [("volcore", None), ("raw=True", 1 / 1.3)])
+def test_what_repairs_add(measure, source, contender, target):
+    name, path = source
+
+    def read():
+        return volcore.read_prices(path, raw=contender != "volcore")
+
+    assert measure(f"Read and repair {name}", contender, read, target=target, rounds=5).names
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from volcore.arrays import Floats
 from volcore.data.readers.roles import POLYGON_LETTERS
 from volcore.data.readers.tables import RawTable
 
+_COLUMNS_JUDGED = 8
 _LEAST_BARS = 5
 _SOUND_SHARE = 0.95
 
@@ -15,18 +16,18 @@ def spelt_out(table: RawTable, header: list[str]) -> list[str]:
         return [POLYGON_LETTERS.get(name, name) for name in header]
     if any(header):
         return header
-    names = _bar_names(table)
+    with np.errstate(all="ignore"):
+        names = _bar_names(table)
     return [names.get(at, "") for at in range(len(header))]
 
 
 def _bar_names(table: RawTable) -> dict[int, str]:
     """Four neighbours, of which one is always the highest and one the lowest. The open is first."""
-    columns = {
-        at: _numbers(table.sample[at]) for at, kind in enumerate(table.contents) if kind == "number"
-    }
+    numeric = [at for at, content in enumerate(table.contents) if content == "number"]
+    columns = {at: _numbers(table.sample[at]) for at in numeric[:_COLUMNS_JUDGED]}
     for first in list(columns)[:3]:
         places = list(range(first, first + 4))
-        if len({len(columns.get(at, ())) for at in places}) > 1:
+        if not columns.keys() >= set(places) or len({len(columns[at]) for at in places}) > 1:
             continue
         bars = np.array([columns[at] for at in places])
         bars = bars[:, np.ptp(bars, axis=0) > 0]

@@ -29,7 +29,7 @@ class _Sizes:
 
 ANNUAL_VOLATILITY = _Sizes(decimal=1.6, percent=3.0)
 _RETURNS = _Sizes(decimal=0.7, percent=3.0)  # as an annual volatility
-_CALMEST_PERCENT = 0.05
+_CALMEST_PERCENT, _STICKY_SHARE, _EVERY_DAY = 0.05, 0.08, 365
 _DAILY_VARIANCE = _Sizes(decimal=0.004, percent=0.12)
 _VARIANCE_SLACK = 6  # realised variance misses the overnight move
 
@@ -87,13 +87,16 @@ def _are_percent_returns(records: Sequence[Record], periods: float) -> bool | No
         heading.role == "total_return" and plain(heading.column) in CRSP_RETURNS
     ):
         return False
-    # Read as decimals, a bill's interest is a steady gain that no asset has, and two decimals
-    # are too coarse for anyone to publish.
+    if periods >= _EVERY_DAY:  # coins are wild, and calm assets rest on weekends
+        return None if size > ANNUAL_VOLATILITY.decimal else False
+    # Signs of percent: interest that in decimals is a steady gain which no asset has, a price too
+    # calm to move a tick a day, and two decimals, which as such are too coarse to publish.
     values = records[0].values
     gain = np.median([record.values.mean() for record in records]) * periods
     is_steady = gain > max(1, 3 * size * math.sqrt(periods / len(values)))
+    is_sticky = size > _RETURNS.decimal / 2 and (values == 0).mean() > _STICKY_SHARE
     is_coarse = len(values) > 20 and np.allclose(values, values.round(2), rtol=0, atol=1e-9)
-    return None if size > _RETURNS.decimal or is_steady or is_coarse else False
+    return None if size > _RETURNS.decimal or is_steady or is_sticky or is_coarse else False
 
 
 def as_log_returns(record: Record, is_percent: bool, settings: Settings, log: Reading) -> Record:

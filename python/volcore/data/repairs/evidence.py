@@ -1,13 +1,15 @@
 """What a day's bar and volume say about a jump into it."""
 
 import math
+from bisect import bisect
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from volcore.data.repairs.draft import REACH, Draft, middle
 
-UNIT_RATIOS = (10, 100, 1000, 10_000, 1_000_000)
+POWERS_OF_TEN = (10, 100, 1000, 10_000, 1_000_000)
 
 _DAYS_JUDGED = 20
 _NORMAL_RANGE = 5  # times the usual, at most
@@ -89,10 +91,17 @@ class Jump:
         return middle(self.draft.field("volume")[self.row : self.row + rows]) / self.usual_volume
 
 
-def nearest_ratio(ratios: tuple[float, ...], move: float) -> tuple[float, float]:
-    """The ratio nearest the size of `move`, as a signed log, and the distance between them."""
-    distance, size = min((abs(size - abs(move)), size) for size in map(math.log, ratios))
-    return math.copysign(size, move), distance
+class Ratios:
+    """Round ratios, in rising order."""
+
+    def __init__(self, *ratios: float) -> None:
+        self.sizes = list(map(math.log, ratios))
+        self.borders = [(lower + upper) / 2 for lower, upper in pairwise(self.sizes)]
+
+    def nearest(self, move: float) -> tuple[float, float]:
+        """The one nearest the size of `move`, as a signed log, and the distance between them."""
+        size = self.sizes[bisect(self.borders, abs(move))]
+        return math.copysign(size, move), abs(size - abs(move))
 
 
 def as_factor(move: float) -> str:

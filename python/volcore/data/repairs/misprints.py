@@ -7,14 +7,14 @@ import numpy as np
 from volcore.data.history import Mark
 from volcore.data.panel import BAR_PRICES
 from volcore.data.repairs.draft import REACH, Draft
-from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_ratio
+from volcore.data.repairs.evidence import POWERS_OF_TEN, Jump, Ratios, as_factor
 
 _GROSS = math.log(3)
 _SURPRISE_WITHOUT_BARS = 6  # typical moves
 _PLAUSIBLE, _SURPRISE_IF_SMALL = 0.21, 25  # markets do overshoot by less than this, and come back
 _REMAINDER = 4.5  # typical moves that may be left when a jump and its reversal are added
 _LIVELY, _BUSY = 2, 3  # times the usual volume
-_ROUND_RATIOS = (2, 3, 4, 5, *UNIT_RATIOS)
+_ROUND_RATIOS = Ratios(2, 3, 4, 5, *POWERS_OF_TEN)
 
 
 def mend_stray_closes(draft: Draft) -> None:
@@ -70,10 +70,10 @@ def mend_reversed_jumps(draft: Draft) -> None:
 def _reversal(away: Jump) -> Jump | None:
     """The next move of a like size, if it goes the other way."""
     later = away.draft.moves[away.row + 1 : away.row + 1 + REACH]
-    large = np.flatnonzero(np.abs(later) > abs(away.move) / 2)
-    if not len(large) or later[large[0]] * away.move > 0:
-        return None
-    return Jump(away.draft, away.row + 1 + int(large[0]), away.typical)
+    for row, move in enumerate(later.tolist(), away.row + 1):
+        if abs(move) > abs(away.move) / 2:
+            return Jump(away.draft, row, away.typical) if move * away.move < 0 else None
+    return None
 
 
 def _is_misprint(away: Jump, back: Jump) -> bool:
@@ -101,7 +101,7 @@ def _mend(away: Jump, back: Jump) -> None:
     """Rescale the rows where something shows the factor. Otherwise they go."""
     draft, rows = away.draft, range(away.row, back.row)
     measured = (away.overnight - back.overnight) / 2
-    step, distance = nearest_ratio(_ROUND_RATIOS, measured)
+    step, distance = _ROUND_RATIOS.nearest(measured)
     is_round = distance < away.typical * (3 if abs(step) > _GROSS * 2 else 1)
     step = step if is_round else measured
     is_run = draft.moves[away.row + 1 : back.row].any()

@@ -30,6 +30,7 @@ def drop_filled_weekends(draft: Draft) -> None:
     is_filled = np.zeros(len(rows), bool)
     for weekday in (_SUNDAY, _SATURDAY, _FRIDAY):
         is_usual = weeks.mean(is_idle, weekdays == weekday) >= _FILLED_SHARE
+        is_usual &= (weeks.total(weekdays == weekday) > 1) | (weeks.starts == 0)
         is_filled |= is_usual & (weekdays[rows] == weekday)
     works_sundays = weeks.mean(is_idle, weekdays == _SUNDAY) < _FILLED_SHARE
     is_filled &= (weekdays[rows] != _FRIDAY) | works_sundays

@@ -2,17 +2,19 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
 from volcore.data.history import Mark
 from volcore.data.repairs.draft import REACH, Draft
-from volcore.data.repairs.evidence import UNIT_RATIOS, Jump, as_factor, nearest_ratio
+from volcore.data.repairs.evidence import POWERS_OF_TEN, Jump, Ratios, as_factor
 
-_SPLIT_RATIOS = (5 / 4, 4 / 3, 3 / 2, 2, 5 / 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50)
+_SPLIT_RATIOS = Ratios(1.25, 4 / 3, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50)
+_UNIT_RATIOS = Ratios(*POWERS_OF_TEN)
 _TOLERANCE, _LEAST_TOLERANCE = 3, 0.02  # typical moves; the market moves on that day too
 _LEAST_SPLIT = 0.15
-_COMMON_SPLIT = math.log(1.5)  # a lesser one is not suspected of a rise, or of adjusted prices
+_HALVING = math.log(2)  # a lesser split is not suspected of a rise, or of adjusted prices
 _BEYOND_DOUBT = math.log(5)  # a split of this size needs no round ratio
 _IMPLAUSIBLE = math.log(8)
 _SURPRISE = 6  # typical moves
@@ -44,9 +46,9 @@ def judge_lasting_jumps(draft: Draft) -> None:
         draft.remove_moves(steps)
 
 
-def _round_step(jump: Jump, ratios: tuple[float, ...]) -> float:
+def _round_step(jump: Jump, ratios: Ratios) -> float:
     """The round ratio that the jump matches, as a signed log, or zero."""
-    step, distance = nearest_ratio(ratios, jump.overnight)
+    step, distance = ratios.nearest(jump.overnight)
     tolerance = min(max(_TOLERANCE * jump.typical, _LEAST_TOLERANCE), abs(step) / 5, 0.15)
     return step if distance < tolerance else 0.0
 
@@ -55,7 +57,7 @@ def _unit_change(jump: Jump) -> float:
     """A power of ten. A tenth could be a crash, so it needs a quiet bar on unchanged volume."""
     if abs(jump.move) < _BEYOND_DOUBT or jump.was_traded:
         return 0.0
-    step = _round_step(jump, UNIT_RATIOS)
+    step = _round_step(jump, _UNIT_RATIOS)
     if not step:
         return 0.0
     is_ordinary_day = jump.is_quiet and 1 / _BUSY < jump.volume_ratio(REACH + 1) < _BUSY
@@ -99,13 +101,14 @@ def _doubt(jump: Jump) -> str:
         return ""
     step = _round_step(jump, _SPLIT_RATIOS)
     is_adjusted = jump.draft.record.heading.role in ("adjusted", "total_return")
-    if abs(step) >= _COMMON_SPLIT or (step < 0 and not is_adjusted):
+    if abs(step) >= _HALVING or (step < 0 and not is_adjusted):
         return f"like a {_terms(step)} split"
     if jump.is_quiet and size > _SUSPECT and not volume > _BUSY:
         return "overnight, with an ordinary day's trading after it"
     return "too recent to tell from a misprint" if is_recent else ""
 
 
+@lru_cache(maxsize=128)
 def _terms(step: float) -> str:
     """New shares for old, such as `3-for-2`."""
     ratio = Fraction(math.exp(abs(step))).limit_denominator(4)
