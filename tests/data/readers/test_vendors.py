@@ -55,6 +55,11 @@ def test_bars_without_a_header(tmp_path, order):
     assert_holds_the_bars(read(tmp_path, BARS[[*order.split(), "volume"]].to_csv(header=False)))
 
 
+def test_bars_without_a_header_may_lack_a_cell(tmp_path):
+    frame = BARS.assign(high=BARS["high"].where(BARS.index != BARS.index[3]))
+    assert_holds(read(tmp_path, frame.to_csv(header=False)), BARS["close"])
+
+
 def test_an_adjusted_close_without_a_header(tmp_path):
     frame = BARS[FIELDS[:4]].assign(adjusted=0.9 * BARS["close"], volume=BARS["volume"])
     assert_holds(read(tmp_path, frame.to_csv(header=False)), 0.9 * BARS["close"])

@@ -89,6 +89,7 @@ def test_a_last_close_that_drags_its_high_along_on_ordinary_volume_is_doubted():
 def test_a_raw_split_is_no_return(ratio):
     history = history_of(with_split(ratio))
     np.testing.assert_allclose(history.returns, RETURNS, atol=1e-12)
+    np.testing.assert_allclose(history.fields["volume"], BARS["volume"][1:])
     assert marked(history, Mark.HINDSIGHT) == [280, 281, 282, 283, 284]
     assert found_in(with_split(ratio)) == [("split", "repaired")]
 

@@ -29,7 +29,7 @@ def read_batches(
     columns = table.read(dates=dates, labels=list(layout.labels.values()), numbers=numbers)
     for note in columns.notes if not log.notes else ():  # one file's examples are enough
         log.note(note)
-    for warning in table.warnings:
+    for warning in dict.fromkeys(table.warnings):
         log.add(Finding("file", "doubted", f"{source}: {warning}".removesuffix(".")))
     unused = set(range(len(layout.header))) - set(columns.values)
     if names := list(

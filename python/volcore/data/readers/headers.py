@@ -6,7 +6,7 @@ from volcore.arrays import Floats
 from volcore.data.readers.roles import POLYGON_LETTERS
 from volcore.data.readers.tables import RawTable
 
-_COLUMNS_JUDGED = 8
+_COLUMNS_JUDGED, _ROWS_JUDGED = 8, 500
 _LEAST_BARS = 5
 _SOUND_SHARE = 0.95
 
@@ -24,13 +24,16 @@ def spelt_out(table: RawTable, header: list[str]) -> list[str]:
 def _bar_names(table: RawTable) -> dict[int, str]:
     """Four neighbours, of which one is always the highest and one the lowest. The open is first."""
     numeric = [at for at, content in enumerate(table.contents) if content == "number"]
-    columns = {at: _numbers(table.sample[at]) for at in numeric[:_COLUMNS_JUDGED]}
-    for first in list(columns)[:3]:
-        places = list(range(first, first + 4))
-        if not columns.keys() >= set(places) or len({len(columns[at]) for at in places}) > 1:
+    if len(numeric) < 4:
+        return {}
+    read = table.read(numbers=numeric[:_COLUMNS_JUDGED]).values
+    columns = {at: column[:_ROWS_JUDGED] for at, column in read.items()}
+    for first in numeric[:3]:
+        places = range(first, first + 4)
+        if not columns.keys() >= set(places):
             continue
         bars = np.array([columns[at] for at in places])
-        bars = bars[:, np.ptp(bars, axis=0) > 0]
+        bars = bars[:, np.ptp(bars, axis=0) > 0]  # neither flat nor incomplete
         if bars.shape[1] < _LEAST_BARS or not _hang_together(bars):
             continue
         high, low = _extreme(bars), _extreme(-bars)
@@ -39,13 +42,6 @@ def _bar_names(table: RawTable) -> dict[int, str]:
             names = {open_: "open", first + high: "high", first + low: "low", close: "close"}
             return names | _later_names(columns, columns[close], first + 4)
     return {}
-
-
-def _numbers(cells: list[str]) -> Floats:
-    try:
-        return np.array([cell.replace(",", ".") for cell in cells], float)
-    except ValueError:
-        return np.zeros(0)
 
 
 def _hang_together(bars: Floats) -> bool:
@@ -60,12 +56,9 @@ def _extreme(bars: Floats) -> int | None:
 
 def _later_names(columns: dict[int, Floats], close: Floats, after: int) -> dict[int, str]:
     """A bar is followed by its volume, or by a steady multiple of its close and then the volume."""
-    following = columns.get(after, np.zeros(0))
-    if len(following) != len(close):
-        return {}
-    traded = close > 0
-    ratios = following[traded] / close[traded]
-    if not (ratios > 0).any() or (ratios < 0).any():
+    ratios = columns.get(after, close * np.nan) / close
+    ratios = ratios[np.isfinite(ratios)]
+    if len(ratios) < _LEAST_BARS or (ratios < 0).any():
         return {}
     if np.median(np.abs(np.diff(ratios))) < 1e-3 * np.median(ratios):
         return {after: "adj_close", after + 1: "volume"}

@@ -7,6 +7,7 @@ from volcore.data.readers.roles import ACTION_FIELDS
 from volcore.data.repairs.draft import Draft
 
 _ROUNDING = 1e-6
+_DECISIVE = 9  # three typical moves, squared
 
 
 def apply_stated_actions(draft: Draft) -> None:
@@ -17,13 +18,14 @@ def apply_stated_actions(draft: Draft) -> None:
         steps = np.log(draft.field("previous_close") / _previous(draft.record.values))
         _apply(draft, steps, "the previous close as the file gives it")
     elif draft.has("multiplier"):
-        _apply_if_shown(draft, -_changes(draft.field("multiplier")), "the adjustment factor")
+        _apply(draft, _shown(draft, -_changes(draft.field("multiplier"))), "the adjustment factor")
     else:
-        if draft.has("divisor"):
-            _apply_if_shown(draft, _changes(draft.field("divisor")), "the adjustment factor")
-        else:
-            _apply_if_shown(draft, -np.log(draft.field("split")), "the split column")
-        _apply_if_shown(draft, _payouts(draft), "the payout")
+        has_divisor = draft.has("divisor")
+        stated = _changes(draft.field("divisor")) if has_divisor else -np.log(draft.field("split"))
+        splits = _shown(draft, stated)
+        _apply(draft, splits, "the adjustment factor" if has_divisor else "the split column")
+        draft.restate_volume(splits)
+        _apply(draft, _shown(draft, _payouts(draft)), "the payout")
     if draft.has("contract"):
         _remove_rolls(draft)
     draft.update(draft.record.without(*ACTION_FIELDS))
@@ -53,19 +55,18 @@ def _stated(steps: Floats) -> Floats:
     return np.where(is_stated, steps, 0.0)
 
 
-def _apply_if_shown(draft: Draft, steps: Floats, source: str) -> None:
-    """Many vendors list actions beside prices that already allow for them.
+def _shown(draft: Draft, steps: Floats) -> Floats:
+    """The steps that the prices show: many vendors list actions that they have already applied.
 
-    So a step counts unless the steps so far, taken together, make the moves clearly larger.
+    A step counts unless it, or else the steps so far together, would clearly enlarge the moves.
     """
     steps = _stated(steps)
     rows = np.flatnonzero(steps)
     moves, typical = draft.moves[rows], draft.typical_moves(rows)
     harm = ((moves - steps[rows]) ** 2 - moves**2) / typical**2
-    decisive = 9  # three typical moves, squared
-    is_adjusted = (np.cumsum(harm) > decisive / 2) & (harm > -decisive) | (harm > decisive)
+    is_adjusted = np.where(np.abs(harm) > _DECISIVE, harm > 0, np.cumsum(harm) > _DECISIVE / 2)
     steps[rows[is_adjusted]] = 0
-    _apply(draft, steps, source)
+    return steps
 
 
 def _apply(draft: Draft, steps: Floats, source: str) -> None:

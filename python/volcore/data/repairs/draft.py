@@ -151,10 +151,14 @@ class Draft:
         if self.kind == "returns":
             self.update(self.record.with_fields(value=self.record.values - steps))
             return
-        later_steps = np.append(np.cumsum(steps[:0:-1])[::-1], 0)
-        factors = np.exp(later_steps)
+        factors = _factors_before(steps)
         prices = {n: self.field(n) * factors for n in ("value", *BAR_PRICES) if self.has(n)}
         self.update(self.record.with_fields(**prices))
+
+    def restate_volume(self, splits: Floats) -> None:
+        """Count earlier volume in the new shares. `splits` are steps in the log price."""
+        if self.has("volume") and splits.any():
+            self.assign(slice(None), volume=self.field("volume") / _factors_before(splits))
 
     def assign(self, rows: Integers | Flags | slice | int, **values: Floats | float) -> None:
         """Set some rows of those of these fields that the series has."""
@@ -179,6 +183,11 @@ class Draft:
     def _forget(self, names: tuple[str, ...]) -> None:
         for name in names:
             self.__dict__.pop(name, None)
+
+
+def _factors_before(steps: Floats) -> Floats:
+    """For each row, the product of all the later steps."""
+    return np.exp(np.append(np.cumsum(steps[:0:-1])[::-1], 0))
 
 
 @lru_cache(maxsize=16)

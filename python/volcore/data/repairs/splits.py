@@ -13,6 +13,7 @@ from volcore.data.repairs.evidence import POWERS_OF_TEN, Jump, Ratios, as_factor
 _SPLIT_RATIOS = Ratios(1.25, 4 / 3, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50)
 _UNIT_RATIOS = Ratios(*POWERS_OF_TEN)
 _TOLERANCE, _LEAST_TOLERANCE = 3, 0.02  # typical moves; the market moves on that day too
+_WIDEST_RANGE = 0.45  # of the split
 _LEAST_SPLIT = 0.15
 _HALVING = math.log(2)  # a lesser split is not suspected of a rise, or of adjusted prices
 _BEYOND_DOUBT = math.log(5)  # a split of this size needs no round ratio
@@ -25,7 +26,7 @@ _CALM, _BUSY = 1.5, 3  # times the usual volume
 def judge_lasting_jumps(draft: Draft) -> None:
     if not draft.jumps:
         return
-    steps = np.zeros(len(draft))
+    steps, splits = np.zeros(len(draft)), np.zeros(len(draft))
     for row, typical in draft.jumps.items():
         jump = Jump(draft, row, typical)
         if abs(jump.move) < _LEAST_SPLIT:
@@ -41,9 +42,11 @@ def judge_lasting_jumps(draft: Draft) -> None:
             draft.mark(slice(row, row + 1), Mark.DOUBTED)
         if step:
             steps[row] = step
+            splits[row] = step if _volume_follows(jump, step) else 0
             draft.mark(slice(row, min(row + REACH, len(draft) - 1)), Mark.HINDSIGHT)
     if steps.any():
         draft.remove_moves(steps)
+        draft.restate_volume(splits)
 
 
 def _round_step(jump: Jump, ratios: Ratios) -> float:
@@ -71,14 +74,20 @@ def _split(jump: Jump) -> float:
     step = _round_step(jump, _SPLIT_RATIOS)
     if not step and abs(jump.overnight) > _BEYOND_DOUBT:
         step = jump.overnight
+    if not step or jump.range > _WIDEST_RANGE * abs(step):
+        return 0.0
     if abs(step) < _BEYOND_DOUBT and jump.has_aftershocks():
         return 0.0
-    if not step or not jump.is_too_calm(step, abs(jump.overnight - step), _turnover(jump)):
-        return 0.0
+    is_calm = jump.is_too_calm(step, abs(jump.overnight - step), _turnover(jump))
+    return step if is_calm and _volume_follows(jump, step) else 0.0
+
+
+def _volume_follows(jump: Jump, step: float) -> bool:
+    """Whether the volume shifts against the price, as far as its own noise lets that be seen."""
     volumes = jump.draft.field("volume")[jump.before]
     noise = np.log(volumes[volumes > 0]).std() if (volumes > 0).any() else 0.0
     shift = -math.copysign(1, step) * math.log(jump.volume_ratio(REACH + 1))
-    return step if shift > min(abs(step) / 2, abs(step) - 2 * noise) else 0.0
+    return bool(shift > min(abs(step) / 2, abs(step) - 2 * noise))
 
 
 def _turnover(jump: Jump) -> float:
