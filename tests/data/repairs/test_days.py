@@ -110,6 +110,7 @@ def test_the_return_over_a_long_gap_is_scaled_by_the_time_that_passed():
     history = history_of(pd.concat([older, BARS[280:]]))
     periods = (BARS.index[280] - older.index[-1]).days * 5 / 7
     assert history.returns[279] == pytest.approx((RETURNS[279] - np.log(0.6)) / np.sqrt(periods))
+    assert not history.marks.any()  # a year explains the move, so it is no split and no doubt
     assert history.fields["low"][279] < history.returns[279] < history.fields["high"][279]
 
 

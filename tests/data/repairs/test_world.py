@@ -73,6 +73,5 @@ def test_large_real_moves_are_untouched(shared, file, share):
 )
 def test_famous_crashes_are_untouched(shared, file, month):
     findings = volcore.read_prices(shared / "data" / file).findings
-    changes = findings[findings["action"].isin(["repaired", "dropped"])]
-    changes = changes[changes["kind"] != "filler"]  # Hong Kong had a holiday on 30 October 1987
+    changes = findings[findings["kind"].isin(["misprint", "unit change", "split", "gap"])]
     assert month not in set(changes["date"].dt.strftime("%Y-%m"))

@@ -12,7 +12,7 @@ from volcore.data.panel import BAR_PRICES, Panel
 from volcore.data.readers.roles import ALIASES
 from volcore.data.readers.tables import match_columns
 from volcore.data.reading import warn
-from volcore.data.repairs.ranges import copied_bars, impossible_bars, wild_ranges
+from volcore.data.repairs import ranges
 from volcore.errors import InputError
 
 _BAR_FIELDS = (*BAR_PRICES, "close", "volume")
@@ -30,7 +30,7 @@ def bar_prices(bars: Any, needed: Sequence[str]) -> tuple[Any, dict[str, Floats]
     if len({array.shape for array in prices.values()}) > 1:
         raise InputError("The open, high, low and close differ in shape.")
     adjusted = prices.pop("adjusted", None)
-    if faults := impossible_bars(prices) | _unsound_bars(prices):
+    if faults := ranges.impossible_bars(prices) | _unsound_bars(prices, "open" in needed):
         bad = np.any(list(faults.values()), axis=0)
         fault = next(fault for fault, where in faults.items() if where.flat[bad.argmax()])
         row = int(bad.any(axis=1).argmax())
@@ -44,18 +44,19 @@ def bar_prices(bars: Any, needed: Sequence[str]) -> tuple[Any, dict[str, Floats]
     return labels.rename(None) if isinstance(labels, pd.Series) else labels, prices
 
 
-def _unsound_bars(prices: Mapping[str, Floats]) -> dict[str, Flags]:
+def _unsound_bars(prices: Mapping[str, Floats], uses_open: bool) -> dict[str, Flags]:
     """Where bars are possible but not credible, by the rules of the repair stage."""
     unknown = np.broadcast_to(np.nan, prices["low"].shape)
-    open_, high, low, close, volume = (prices.get(name, unknown).T for name in _BAR_FIELDS)
-    is_wild, is_copied = np.zeros(low.shape, bool), np.zeros(low.shape, bool)
+    open_, high, low, close, volume = (prices.get(name, unknown) for name in _BAR_FIELDS)
+    is_wild = np.zeros(low.shape, bool)
     with np.errstate(all="ignore"):
-        for at in range(len(low)):
-            is_wild[at, wild_ranges(high[at], low[at], close[at], volume[at])] = True
-            for run in copied_bars(open_[at], high[at], low[at], close[at]):
-                is_copied[at, run.start : run.stop] = True
-    faults = {"a high or low far beyond the closes": is_wild, "a copied close": is_copied}
-    return {fault: where.T for fault, where in faults.items() if where.any()}
+        for at in np.flatnonzero(ranges.is_wide(high, low).any(axis=0)):
+            bars = (field[:, at] for field in (high, low, close, volume))
+            is_wild[ranges.wild_ranges(*bars), at] = True
+        faults = {"a high or low far beyond the closes": is_wild}
+        if uses_open:
+            faults["a close at the open"] = ranges.copied_bars(open_, high, low, close)
+    return {fault: where for fault, where in faults.items() if where.any()}
 
 
 def _fields(bars: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """One series under repair, and the few edits that rules may make to it."""
 
+import math
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from volcore.data.readers.records import Record
 from volcore.data.reading import Action, Finding, Reading
 
 REACH = 5  # later rows that may judge a row
+LONGEST_HOLIDAY = 14  # days
 
 # What a draft derives from its record: a value for every row, and a value for only a few.
 _DENSE, _SPARSE = ("days", "moves", "_ratios"), ("rhythm", "idle", "still", "jumps")
@@ -79,7 +81,7 @@ class Draft:
 
     @cached_property
     def jumps(self) -> dict[int, float]:
-        """The rows with an extraordinary move, each with the typical move before it."""
+        """The rows with an extraordinary move, each with the move that was to be expected."""
         all_sizes = np.abs(self.moves)
         rows = (all_sizes > _JUMPS[0][0]).nonzero()[0]
         if self.kind == "volatility" or not len(rows):
@@ -88,7 +90,17 @@ class Draft:
         is_jump = np.zeros(len(rows), bool)
         for least, surprise in _JUMPS:
             is_jump |= sizes > np.maximum(least, surprise * typical)
-        return dict(zip(rows[is_jump].tolist(), typical[is_jump].tolist(), strict=True))
+        jumps = zip(rows[is_jump].tolist(), typical[is_jump].tolist(), strict=True)
+        return {row: move * math.sqrt(self._periods_of_pause(row)) for row, move in jumps}
+
+    def _periods_of_pause(self, row: int) -> float:
+        """How many periods of news a move holds: one, unless it ends a long gap or halt."""
+        start = row - 1
+        while start > 0 and self.moves[start] == 0:
+            start -= 1
+        times = self.record.times.view(np.int64)
+        days = (times[row] - times[max(start, 0)]) / cadence.DAY
+        return max(days / self.rhythm.step, 1) if days > LONGEST_HOLIDAY else 1
 
     def typical_moves(self, rows: Integers) -> Floats:
         """A standard deviation before each row. One outlier leaves it; a wild week raises it."""

@@ -7,12 +7,11 @@ import numpy as np
 from volcore.arrays import Floats, Integers
 from volcore.data.history import Mark
 from volcore.data.readers import cadence
-from volcore.data.repairs.draft import REACH, Draft, runs
+from volcore.data.repairs.draft import LONGEST_HOLIDAY, REACH, Draft, runs
 
 _ROWS_JUDGED = 250
 _CHANCE = 1e-5  # that a live series stands still for as long as a halt
 _ALWAYS_A_HALT = 20  # rows
-_LONGEST_HOLIDAY = 14  # days
 _SHORTEST_WEEK = 6  # days
 _LONG_STEP = 2.5  # typical steps
 _SURPRISE = 4  # typical moves
@@ -30,7 +29,7 @@ def mark_halts(draft: Draft) -> None:
         draft.report("halt", "doubted", run.start, f"{draft.extent(run)} did not move")
         draft.mark(slice(run.start + needed - REACH - 1, run.stop), Mark.HALTED)
         resumes = run.stop < len(draft) and draft.kind == "prices"
-        if resumes and draft.days[run.stop] - draft.days[run.start - 1] > _LONGEST_HOLIDAY:
+        if resumes and draft.days[run.stop] - draft.days[run.start - 1] > LONGEST_HOLIDAY:
             draft.stretch(np.array([run.stop]), np.array([len(run) + 1.0]))
 
 
@@ -53,10 +52,10 @@ def scale_gaps(draft: Draft) -> None:
         return
     steps = draft.days[1:] - draft.days[:-1]
     rows = (steps >= long_step).nonzero()[0] + 1
-    if longest_step <= _LONGEST_HOLIDAY and not runs(rows, 2):
+    if longest_step <= LONGEST_HOLIDAY and not runs(rows, 2):
         return
     for run in runs(rows):
-        if len(run) == 1 and steps[run.start - 1] <= _LONGEST_HOLIDAY:
+        if len(run) == 1 and steps[run.start - 1] <= LONGEST_HOLIDAY:
             continue
         since = draft.record.day(run.start - 1)
         if not _spans_the_gap(draft, run):
@@ -65,7 +64,7 @@ def scale_gaps(draft: Draft) -> None:
         rows = np.array(run)
         periods = _periods_before(draft, rows, step)
         draft.stretch(rows, periods)
-        if steps[run.start - 1] <= _LONGEST_HOLIDAY:
+        if steps[run.start - 1] <= LONGEST_HOLIDAY:
             draft.mark(slice(run.start, run.start + 1), Mark.HINDSIGHT)
         detail = f"{draft.extent(run)} spanned {periods.sum():,.0f} periods since {since}"
         draft.report("gap", "repaired", run.start, f"{detail}; each return is scaled to one")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 
@@ -33,9 +34,14 @@ def impossible_bars(prices: Mapping[str, Floats]) -> dict[str, Flags]:
     return {fault: np.asarray(where) for fault, where in faults.items() if np.count_nonzero(where)}
 
 
+def is_wide(high: Floats, low: Floats) -> Flags:
+    """Only such a bar can be wild."""
+    return high > low * math.exp(_WILD)
+
+
 def wild_ranges(high: Floats, low: Floats, close: Floats, volume: Floats) -> Integers:
     """The rows whose high or low lies far beyond both closes, with nothing to bear that out."""
-    rows = np.flatnonzero(high > low * math.exp(_WILD))
+    rows = np.flatnonzero(is_wide(high, low))
     if not len(rows):
         return rows
     ranges = np.log(high / low)
@@ -57,10 +63,17 @@ def _median_before(sizes: Floats, rows: Integers, days: int) -> Floats:
     return np.sort(sizes_before(sizes, rows, days))[:, days // 2]
 
 
-def copied_bars(open_: Floats, high: Floats, low: Floats, close: Floats) -> list[range]:
-    """The runs of bars that have a range and a new close, yet close where they opened."""
-    rows = (np.abs(close - open_) < _COPY * (high - low)).nonzero()[0]
-    return runs(rows[close[rows] != close[rows - 1]], REACH)
+def copied_bars(open_: Floats, high: Floats, low: Floats, close: Floats) -> Flags:
+    """Which bars are of a run that has ranges and new closes, yet closes where it opens."""
+    is_copy = np.abs(close - open_) < _COPY * (high - low)
+    is_copy[1:] &= close[1:] != close[:-1]
+    starts = max(len(close) - REACH + 1, 0)
+    is_start = reduce(np.logical_and, (is_copy[lag : lag + starts] for lag in range(REACH)))
+    in_run = np.zeros(close.shape, bool)
+    if is_start.any():
+        for lag in range(REACH):
+            in_run[lag : lag + starts] |= is_start
+    return in_run
 
 
 def blank_impossible_bars(draft: Draft) -> None:
@@ -94,7 +107,7 @@ def rebuild_copied_bars(draft: Draft) -> None:
     if not draft.has(*BAR_PRICES):
         return
     open_, high, low, close = map(draft.field, (*BAR_PRICES, "value"))
-    for run in copied_bars(open_, high, low, close):
+    for run in runs(np.flatnonzero(copied_bars(open_, high, low, close))):
         rows = np.arange(max(run.start, 1), run.stop)
         misfit = _outside(close[rows - 1], high[rows], low[rows])
         misfit -= _outside(close[rows], high[rows - 1], low[rows - 1])
