@@ -15,11 +15,9 @@ OXFORD_MAN_END = pd.Timestamp("2022-06-28")
 #: Each series' name in the file of Cboe's implied volatilities.
 _CBOE = {"VXAPL": "AAPL", "VXAZN": "AMZN", "VXEEM": "EEM", "OVX": "USO"}
 #: Each index's name in the Oxford-Man library.
-_OXFORD_MAN = {
-    **{"SPX": "spx", "GDAXI": "dax", "FTSE": "ftse", "FCHI": "cac", "N225": "nikkei"},
-    **{name: f"^{name}" for name in ("AORD", "BFX", "BVSP", "DJI", "HSI", "IXIC", "KS11", "RUT")},
-    **{"STI": "^STI", "SSEC": "000001.SS"},
-}
+_OXFORD_MAN = {"SPX": "spx", "GDAXI": "dax", "FTSE": "ftse", "FCHI": "cac", "N225": "nikkei"}
+_OXFORD_MAN |= {name: f"^{name}" for name in ("AORD", "BFX", "BVSP", "DJI", "HSI", "IXIC")}
+_OXFORD_MAN |= {"KS11": "^KS11", "RUT": "^RUT", "STI": "^STI", "SSEC": "000001.SS"}
 
 
 def prices(folder: Path, market: str) -> Panel:

@@ -50,7 +50,9 @@ def contest(panel: Panel, year: int, **options: Any) -> pd.DataFrame:
     table = result.by_series.pivot(index="series", columns=["model", "horizon"])
     qlike = table["qlike"][MODEL]
     gain = 100 * (1 - qlike / table["qlike"][BASELINE])
-    return pd.concat({"qlike": qlike, "gain": gain, "coverage": 100 * table["coverage"][MODEL]}, axis=1)
+    return pd.concat(
+        {"qlike": qlike, "gain": gain, "coverage": 100 * table["coverage"][MODEL]}, axis=1
+    )
 
 
 def cell(figures: Iterable[float] | None) -> str:

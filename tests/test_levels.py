@@ -16,6 +16,7 @@ CORE_TESTS = [
     "models/test_arima.py",
     "models/test_garch.py",
     "models/pretrained/test_features.py",
+    "models/pretrained/test_context.py",
     "studies/nprvm/test_protocol.py",
     "trading/test_black.py",
 ]

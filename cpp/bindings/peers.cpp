@@ -18,8 +18,8 @@ static const Part peers_part("peers", [](py::module_& m) {
       [](const std::vector<std::pair<Contiguous<std::int64_t>, Contiguous<double>>>& series) {
         std::vector<peers::Member> members;
         for (const auto& [dates, returns] : series)
-          members.push_back({std::span(dates.data(), dates.size()),
-                             std::span(returns.data(), returns.size())});
+          members.push_back(
+              {std::span(dates.data(), dates.size()), std::span(returns.data(), returns.size())});
         const py::gil_scoped_release released;
         auto [first_day, days, sums, calendars, weights] = peers::digest(members);
         return std::tuple(first_day, days, std::move(sums), std::move(calendars),

@@ -89,10 +89,9 @@ Table describe_peers(const Eigen::Ref<const peers::Columns>& columns, const Vect
     if (presence == 0) return;
     const auto sums = year.values();
     const double together = correlation(sums[kProduct], sums[kOwnSquare], sums[kSquare]);
-    const double stirred_together =
-        correlation(sums[kMoveProduct] - sums[kOwnMove] * sums[kMove],
-                    sums[kOwnSquare] - sums[kOwnMove] * sums[kOwnMove],
-                    sums[kMoveSquare] - sums[kMove] * sums[kMove]);
+    const double stirred_together = correlation(sums[kMoveProduct] - sums[kOwnMove] * sums[kMove],
+                                                sums[kOwnSquare] - sums[kOwnMove] * sums[kOwnMove],
+                                                sums[kMoveSquare] - sums[kMove] * sums[kMove]);
     const double unit = 1 / (sums[kSquare] + 0.01);
     float* out = result.row(i).data();
     *out++ = 1;
@@ -118,7 +117,7 @@ Table describe_gauge(const VectorView& gauge, const VectorView& returns, const R
   require_rows(levels.size(), origins.size());
   constexpr Index kStaleAfter = 5;
   Means<kGaugeSpans> sizes({1, 2, 5, 20, 60});
-  Means<2> scales({300, 300});
+  Means<3> moves({15, 50, 300}), gauged({15, 50, 300});
   Means<4> steps(Means<4>::Values::Constant(150));
   enum { kProduct, kOwnSquare, kSquare, kSize };
   Standardiser standardise;
@@ -135,23 +134,26 @@ Table describe_gauge(const VectorView& gauge, const VectorView& returns, const R
       steps.push({own * step, own * own, step * step, std::abs(step)});
     }
     sizes.push(size);
-    scales.push({std::abs(returns[row]), size});
+    moves.push(std::abs(returns[row]));
+    gauged.push(size);
     last_seen = row;
   };
 
   Table result = Table::Zero(origins.size(), kGauge);
   sweep(returns.size(), origins, read, [&](Index i) {
     const Index age = origins[i] - last_seen;
-    const double scale = 1.3 * ratio(scales.values()[0], scales.values()[1]);
+    const Eigen::Array3d scales = 1.3 * moves.values() / gauged.values().max(1e-100);
+    const double scale = scales[2];
     if (age > kStaleAfter || scale <= 0 || levels[i] <= 0) return;
     const auto sums = steps.values();
     float* out = result.row(i).data();
-    *out++ = std::pow(0.7, age) * std::min(scales.count() / 60, 1.0);
+    *out++ = std::pow(0.7, age) * std::min(gauged.count() / 60, 1.0);
     for (const double size : sizes.values()) *out++ = within(log_of(scale * size / levels[i]), 3);
     *out++ = std::abs(correlation(sums[kProduct], sums[kOwnSquare], sums[kSquare]));
     *out++ = log_of(0.01 + sums[kSize]) + 2.5f;
     *out++ = 2 * within(log_of(scale), 1);
     *out++ = age > 0;
+    for (const int span : {0, 1}) *out++ = 4 * within(log_of(0.01 + scales[span] / scale), 1);
   });
   return result;
 }

@@ -8,6 +8,8 @@
 namespace volcore::context {
 namespace {
 
+constexpr Index kAlmanacRows = features::kMemory - 50;
+
 int weekday(std::int64_t date) { return (date % 7 + 7) % 7; }
 
 std::chrono::year_month_day civil(std::int64_t date) {
@@ -35,14 +37,18 @@ class Almanac {
 
   /// In logs: the next session, on the same weekday and on the same date; then the week and the
   /// month after it, against the half-year around them.
-  Eigen::Array4f effects(std::int64_t date) const {
+  Eigen::Array4f effects(Index origin) const {
+    const std::int64_t date = dates_[origin];
     Eigen::Array4f total = Eigen::Array4f::Zero();
     float years = 2;
     for (int back = 1; back <= 4; ++back) {
-      const std::int64_t then = date - (1461 * back + 2) / 4, weeks = date - (date - then + 3) / 7 * 7;
+      const std::int64_t then = date - (1461 * back + 2) / 4,
+                         weeks = date - (date - then + 3) / 7 * 7;
       if (then - 75 <= dates_[0]) break;
       const Index start = rows_through(then), stop = rows_through(then + 105);
-      const double usual = mean(rows_through(then - 75), stop, 0);
+      const Index first = rows_through(then - 75);
+      if (origin - first > kAlmanacRows) break;
+      const double usual = mean(first, stop, 0);
       if (usual <= 0 || stop <= start + 7) continue;
       const Eigen::Array4f sizes(sizes_[rows_through(weeks)], sizes_[start],
                                  mean(start, rows_through(then + 7), usual) / usual,
@@ -113,6 +119,10 @@ std::vector<std::uint8_t> classes_of(const Rows& dates, Classify classify) {
   return classes;
 }
 
+bool trades_at_weekends(const Rows& dates, Index origin) {
+  return origin >= 28 && dates[origin] - dates[origin - 28] <= 30;
+}
+
 /// The days without trading, up to two, that have followed this weekday in the last eight weeks.
 float usual_break(const Rows& dates, Index origin) {
   float total = 0, count = 0;
@@ -141,13 +151,14 @@ Table describe_season(const Rows& dates, const VectorView& moves, const Rows& or
     const std::int64_t date = dates[origins[i]], before = dates[std::max<Index>(origins[i] - 1, 0)];
     const float pause = usual_break(dates, origins[i]);
     const std::int64_t next = date + 1 + std::lround(pause);
-    const Eigen::Array4f yearly = almanac.effects(date);
+    const Eigen::Array4f yearly = almanac.effects(origins[i]);
     const auto tomorrow = civil(next);
-    const unsigned december = tomorrow.month() == std::chrono::December ? unsigned(tomorrow.day()) : 0;
-    result.row(i) << 6 * weekly.excess(weekday(next)), 5 * monthly.excess(PlaceInMonth()(next)), 3 * yearly[0],
-        3 * yearly[1], 4 * yearly[2], 6 * yearly[3], pause / 2,
-        std::log(std::clamp<float>(date - before, 1, 10)), 2 * (december >= 23),
-        2 * (december >= 12 && december < 23);
+    const unsigned december =
+        tomorrow.month() == std::chrono::December ? unsigned(tomorrow.day()) : 0;
+    result.row(i) << trades_at_weekends(dates, origins[i]), 6 * weekly.excess(weekday(next)),
+        5 * monthly.excess(PlaceInMonth()(next)), 3 * yearly[0], 3 * yearly[1], 4 * yearly[2],
+        6 * yearly[3], pause / 2, std::log(std::clamp<float>(date - before, 1, 10)),
+        2 * (december >= 23), 2 * (december >= 12 && december < 23);
   });
   return result;
 }

@@ -118,9 +118,7 @@ def test_forecasts_are_volatilities_and_intervals_cover(name):
     daily = result.forecasts[["forecast", "upper"]].median() / np.sqrt(252)
     assert daily["forecast"] == pytest.approx(0.02, rel=0.1)
     assert daily["upper"] == pytest.approx(2.24 * 0.02, rel=0.2)  # 97.5% of |returns| lie below
-    coverage = result.scores["coverage"].item()
-    assert 0.925 < coverage < 0.99
-    assert holds_unless_exempt(coverage < 0.975, name, "Intervals fit normal returns")
+    assert 0.925 < result.scores["coverage"].item() < 0.975
 
 
 @pytest.mark.parametrize("name", registry.names())

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import volcore
-from exemptions import holds_unless_exempt
 from simulate import dated, prices
 from volcore.risk.breaches import christoffersen, exact_p_values, kupiec, traffic_light
 
@@ -174,11 +173,7 @@ def test_a_halt_leaves_the_risk_figures_sane(model, since):
     )
     least = 0.5 if since or model.startswith("g") else 0.05
     ratios = after[["forecast", "var_1", "es_10"]] / usual[["forecast", "var_1", "es_10"]]
-    assert ratios.between(least, 2.5).all()
-    if not since:
-        assert holds_unless_exempt(ratios.max() < 2, model, "A halt does not double the forecast")
-    else:
-        assert ratios.max() < 2
+    assert ratios.between(least, 2, inclusive="left").all()
 
 
 def test_too_few_periods_get_no_test_and_no_zone():

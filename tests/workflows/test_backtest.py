@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import volcore
 from option_markets import simulated_chain, textbook_price
 from simulate import dated, prices
+from volcore.errors import InputError
 from volcore.scoring.payoffs import holm
 from volcore.trading.performance import drawdown, sharpe_ratio
 
@@ -293,24 +294,25 @@ def test_pretrained_trades_forecast_against_implied_variance(share, position):
 
 
 def test_pretrained_neither_trades_nor_is_scored_in_sample():
-    chain = simulated_chain(500, start="2019-03-01")
+    chain = simulated_chain(500, start="1999-03-01")
     result = volcore.backtest(options=chain, **SMALL)
     trades = result.trades[result.trades["strategy"] == "pretrained"].set_index("date")
-    early, late = trades[:"2019-12-30"], trades["2019-12-31":].dropna()
+    early, late = trades[:"1999-12-30"], trades["1999-12-31":].dropna()
     assert set(early["status"]) == {"skipped: in-sample"} and not early["position"].any()
     scores = result.scores
     assert scores["days"]["pretrained"] == len(late) == scores["days"]["nprvm"] - len(early)
     assert scores["mean_net"]["pretrained"] == pytest.approx(late["net"].mean())
     assert scores["mean_gross"]["pretrained"] == pytest.approx(late["gross"].mean())
 
-    cut = volcore.backtest(options=chain[chain["date"] <= "2020-06-01"], strategies="pretrained")
-    assert cut.trades["position"].tolist() == late["position"][:"2020-06-01"].tolist()
+    cut = volcore.backtest(options=chain[chain["date"] <= "2000-06-01"], strategies="pretrained")
+    assert cut.trades["position"].tolist() == late["position"][:"2000-06-01"].tolist()
 
 
-def test_pretrained_leaves_the_default_set_or_is_refused_on_earlier_data(cli):
-    assert "pretrained is left out" in cli("backtest", "--market", "sp500").stdout
-    run = cli("backtest", "--market", "sp500", "--strategies", "pretrained", status=2)
-    assert "trained on data to 2019-12-31" in run.stderr
+def test_pretrained_leaves_the_default_set_or_is_refused_on_earlier_data():
+    chain = simulated_chain(500, start="1997-03-03")
+    assert "pretrained is left out" in volcore.backtest(options=chain, **SMALL).summary()
+    with pytest.raises(InputError, match="trained on data to 1999-12-31"):
+        volcore.backtest(options=chain, strategies="pretrained")
 
 
 def test_the_library_takes_what_the_command_takes(chain, tmp_path):

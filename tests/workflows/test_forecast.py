@@ -97,8 +97,8 @@ def test_the_default_is_pretrained_wherever_it_applies(data):
     def model(data, **options):
         return volcore.forecast(data, **options)["model"].iloc[0]
 
-    assert model(data) == model(data, horizons=63) == "pretrained"
-    assert model(data, horizons=64) == model(data["A"][::5]) == "average"
+    assert model(data) == model(data, horizons=252) == "pretrained"
+    assert model(data, horizons=253) == model(data["A"][::5]) == "average"
 
 
 def test_the_default_needs_sixty_prices_and_says_so(cli, data, tmp_path):
@@ -111,13 +111,13 @@ def test_the_default_needs_sixty_prices_and_says_so(cli, data, tmp_path):
 @pytest.mark.parametrize(("later", "joins"), [(0, False), (249, False), (250, True)])
 def test_pretrained_joins_the_default_contest_on_later_dates_only(later, joins):
     closes = prices(1000)
-    end = pd.bdate_range("2019-12-30", periods=later + 1)[-1]
+    end = pd.bdate_range("1999-12-30", periods=later + 1)[-1]
     result = volcore.compare(closes.set_axis(pd.bdate_range(end=end, periods=1000)), horizons=1)
     assert ("pretrained" in set(result.scores["model"])) == joins
     assert ("pretrained is left out" in result.summary()) != joins
     assert result.scores["dates"].iloc[0] == (249 if joins else 499)
     own = result.forecasts[result.forecasts["model"] == "pretrained"]
-    assert own["status"].eq("in-sample").equals(own["origin"] < "2019-12-31")
+    assert own["status"].eq("in-sample").equals(own["origin"] < "1999-12-31")
 
 
 def test_inputs_are_used_or_refused(cli):

@@ -15,7 +15,7 @@ namespace volcore::context {
 using features::Rows;
 using features::Table;
 
-inline constexpr int kGarch = 11, kSeason = 10, kPeers = 24, kGauge = 10, kGaugeSpans = 5;
+inline constexpr int kGarch = 11, kSeason = 11, kPeers = 24, kGauge = 12, kGaugeSpans = 5;
 
 struct GarchOutlook {
   /// Its variances in logs of squared levels, its mean coefficients, and the mean and the spread of
@@ -29,8 +29,9 @@ struct GarchOutlook {
 GarchOutlook describe_garch(const VectorView& returns, const Rows& origins,
                             const VectorView& levels, const Rows& horizons);
 
-/// How much larger than usual `moves` were on the next session's weekday and its place in the month,
-/// and after this date in earlier years; the breaks in trading around the origin; the year's end.
+/// Whether the series trades at weekends; how much larger than usual `moves` were on the next
+/// session's weekday and its place in the month, and after this date in earlier years; the breaks
+/// in trading around the origin; the year's end.
 Table describe_season(const Rows& dates, const VectorView& moves, const Rows& origins);
 
 /// The peers' recent moves, their mean return's variance, falls and trend, and how the series goes
@@ -40,7 +41,8 @@ Table describe_peers(const Eigen::Ref<const peers::Columns>& columns, const Vect
 
 /// A gauge is an outside measure of a day's variance, such as an implied or a realised one, with
 /// NaN for none. The columns are how far it can be trusted, from 0 to 1; `kGaugeSpans` averages,
-/// scaled to the returns by the record and in logs of levels; and four marks of its quality.
+/// scaled to the returns by the record and in logs of levels; four marks of its quality; and how
+/// far the scale of the last month and quarter differs.
 Table describe_gauge(const VectorView& gauge, const VectorView& returns, const Rows& origins,
                      const VectorView& levels);
 

@@ -26,7 +26,9 @@ def slow_bank(returns):
             if row % 8 == 7:
                 losses, batch = 0.992 * losses + sum(batch), []
             reactions = REACTIONS * (1 - np.sign(change) * ASYMMETRIES)
-            variances = 1 - PERSISTENCES + (PERSISTENCES - REACTIONS) * variances + reactions * shock
+            variances = (
+                1 - PERSISTENCES + (PERSISTENCES - REACTIONS) * variances + reactions * shock
+            )
             square = shock * long_run
         count = 0.999 * count + 1
         long_run += (square - long_run) / count
@@ -60,9 +62,9 @@ def test_the_record_of_errors_spreads_where_volatility_wanders():
 @pytest.mark.parametrize(
     ("column", "is_stirred"),
     [
-        (0, lambda days: days.weekday == 2),
-        (1, lambda days: (days.weekday == 4) & (days.day <= 7)),
-        (5, lambda days: days.month == 10),
+        (1, lambda days: days.day_of_week == 2),
+        (2, lambda days: (days.day_of_week == 4) & (days.day <= 7)),
+        (6, lambda days: days.month == 10),
     ],
     ids=["Wednesdays", "first Fridays", "Octobers"],
 )

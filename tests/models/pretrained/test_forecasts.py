@@ -10,7 +10,6 @@ import pytest
 
 import volcore
 from bar_markets import bars, closes
-from exemptions import holds_unless_exempt
 from simulate import clustered_returns, prices
 from volcore.errors import InputError
 from volcore.models.baselines import KNOWN_RETURNS, NO_CHANGE
@@ -42,7 +41,9 @@ def test_each_origin_gets_the_newest_vintage_that_ended_before_it():
 
 
 def test_origins_before_2000_are_in_sample():
-    table = volcore.compare(prices(900, start="1998-01-01"), ["pretrained"], 1, test_start="1999-06-01").forecasts
+    table = volcore.compare(
+        prices(900, start="1998-01-01"), ["pretrained"], 1, test_start="1999-06-01"
+    ).forecasts
     is_early = table["origin"] < "1999-12-31"
     assert set(table["status"][is_early]) == {"in-sample"}
     assert set(table["status"][~is_early]) == {"ok"}
@@ -143,8 +144,7 @@ def test_the_trailing_target_is_about_as_good_as_known_returns(kind):
     assert (error(shipped()) < 1.1 * error(KNOWN_RETURNS)).all()
     gains = 1 - error(shipped()) / error(NO_CHANGE)
     assert (gains[:2] > 0.1).all()
-    quality = "Beats `no-change` on the trailing target at 30 days"
-    assert holds_unless_exempt(gains[2] > 0, "pretrained", quality)
+    assert gains[2] > 0
 
 
 def test_directions_are_signs_and_mostly_right():
@@ -152,6 +152,13 @@ def test_directions_are_signs_and_mostly_right():
     calls = forecast(history, 100, target).value
     assert set(calls.flat) == {-1, 1}
     assert np.mean(calls == target.outcomes(history)[100:]) > 0.7
+
+
+def test_a_lost_year_changes_nothing():
+    history = bars(900, reports_every=65)
+    dates = np.where(np.arange(900) < 850, history.dates - 364, history.dates)
+    gapped = forecast(replace(history, dates=dates)).value
+    np.testing.assert_allclose(gapped, forecast(history).value, rtol=0.03)
 
 
 def test_sixty_prices_are_enough():
@@ -173,7 +180,8 @@ def test_refusals_name_the_cause(history, target, cause):
         forecast(history, target=target)
 
 
-def test_the_model_pickles():
+def test_the_model_pickles_without_the_shipped_weights():
+    assert len(pickle.dumps(shipped())) < 2000
     history = bars(300)
     copy = pickle.loads(pickle.dumps(shipped().fit(history, FORWARD)))
     np.testing.assert_array_equal(copy.forecast(history, 299).value, forecast(history).value)

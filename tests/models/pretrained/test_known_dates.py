@@ -83,7 +83,10 @@ def test_no_later_row_or_session_changes_a_forecast_with_events():
     later = np.append(thinned.dates, thinned.dates[-1] + 1 + np.arange(len(filler)))
     fields = {name: np.append(column, filler) for name, column in thinned.fields.items()}
     other = replace(history, dates=later, values=np.append(thinned.values, filler), fields=fields)
-    one, two = (outlook(each, dates, first=400).value for each in (history, replace(other, marks=history.marks)))
+    one, two = (
+        outlook(each, dates, first=400).value
+        for each in (history, replace(other, marks=history.marks))
+    )
     np.testing.assert_array_equal(one[: last - 399], two[: last - 399])
     assert not np.array_equal(one[last - 399], two[last - 399])
 

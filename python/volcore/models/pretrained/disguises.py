@@ -2,6 +2,8 @@
 columns, its panel, its reporting calendar, its level or its overnight share.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from volcore._core import peers
@@ -12,7 +14,7 @@ from volcore.models.pretrained.features import OPTIONAL_FIELDS, REALISED
 from volcore.models.pretrained.surroundings import Situation, day_numbers
 
 _OVERNIGHT = (-0.1, 0.8)  # the share of each gap that is added to it
-_CALM, _WILD = (0.001, 0.005), (0.03, 0.08)  # mean absolute daily returns
+_CALM, _WILD = (0.001, 0.005), (0.02, 0.07)  # mean absolute daily returns
 _STRANGERS_LAG = 400
 
 _FIELDS = {
@@ -25,31 +27,34 @@ _FIELDS = {
 #: The share of examples that gets each disguise.
 SHARES = {
     "short": 0.07,  # a recent listing
-    "half-yearly": 0.05,  # every other quarter falls between two reports
-    "no rhythm": 0.03,
+    "half-yearly": 0.04,  # every other quarter falls between two reports
+    "no rhythm": 0.02,
     "overnight": 0.3,  # larger or smaller gaps
-    "level": 0.06,  # as calm as a currency, or as wild as a coin
+    "level": 0.05,  # as calm as a currency, or as wild as a coin
     "mirrored": 0.03,  # rises bring the volatility
     "weekdays": 0.03,  # some weekdays are quieter, as a coin's weekends are
-    "restless": 0.02,  # its volatility wanders further
+    "restless": 0.01,  # its volatility wanders further
+    "coin": 0.03,  # restless and wild, and traded every day
     "alone": 0.18,
     "few peers": 0.18,
     "late peers": 0.05,  # all of them close in another time zone
     "strangers": 0.05,  # the far peers are unrelated
-    "no events": 0.5,
+    "no events": 0.45,
     "untimed events": 0.3,
     "no past events": 0.08,
-    "other events": 0.03,  # the dates given are not the reports
-    "meetings": 0.06,  # dates for the whole market, which may matter or not
+    "other events": 0.015,  # the dates given are not the reports
+    "meetings": 0.04,  # dates for the whole market, which may matter or not
     "no implied": 0.1,
     "patchy implied": 0.1,
     "no realised": 0.5,
 }
+_OF_A_COIN = {"restless", "level", "no events"}
 
 
 def draw(rng: np.random.Generator) -> set[str]:
     chances = rng.random(len(SHARES))
-    return {name for name, chance in zip(SHARES, chances, strict=True) if chance < SHARES[name]}
+    drawn = {name for name, chance in zip(SHARES, chances, strict=True) if chance < SHARES[name]}
+    return drawn | _OF_A_COIN if "coin" in drawn else drawn
 
 
 def disguised(
@@ -57,6 +62,8 @@ def disguised(
 ) -> Situation:
     """`first` is the row of the earliest origin."""
     history, (own, market) = situation.history, situation.diaries
+    if "coin" in disguises:
+        history = replace(history, dates=history.dates[0] + np.arange(len(history)))
     factor = _factor(history, disguises, rng)
     if "meetings" in disguises and not len(market):
         rows = _spaced_rows(len(history), rng.uniform(15, 45), rng)
@@ -92,12 +99,13 @@ def _factor(history: History, disguises: set[str], rng: np.random.Generator) -> 
     factor = np.ones(len(history))
     if "level" in disguises:
         usual = np.abs(history.returns).mean() or 1.0
-        factor *= rng.uniform(*_CALM if rng.random() < 0.6 else _WILD) / usual
+        is_calm = "coin" not in disguises and rng.random() < 0.75
+        factor *= rng.uniform(*_CALM if is_calm else _WILD) / usual
     if "weekdays" in disguises:
         factor *= rng.lognormal(0, 0.3, 7)[day_numbers(history.dates) % 7]
     if "restless" in disguises:
         knots = np.cumsum(rng.exponential(rng.uniform(8, 40), len(history)))
-        wander = rng.normal(0, rng.uniform(0.2, 0.6), len(history))
+        wander = rng.normal(0, rng.uniform(0.25, 0.65), len(history))
         factor *= np.exp(np.interp(np.arange(len(history)), knots, wander))
     return -factor if "mirrored" in disguises else factor
 
@@ -128,7 +136,7 @@ def _peers(situation: Situation, disguises: set[str]) -> list[np.ndarray | None]
     if disguises & {"alone", "restless"}:
         return [None, None]
     if near is not None and "late peers" in disguises:
-        near, far = None, _delayed(near, 1)
+        far, near = _delayed(near, 1), None
     elif near is not None and "strangers" in disguises:
         far = _delayed(near, _STRANGERS_LAG)
     if "mirrored" not in disguises:

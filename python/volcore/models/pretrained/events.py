@@ -60,7 +60,9 @@ def diaries(events: pd.DataFrame) -> dict[str, Diary]:
     table = events.assign(late=events["timing"].map(_LATE).astype(float))
     table = table.sort_values(["date", "late"]).drop_duplicates(["series", "date"])
     whole = Diary(table["date"].to_numpy().astype("datetime64[D]"), table["late"].to_numpy())
-    return {str(name): whole[rows] for name, rows in table.groupby("series").indices.items()}
+    return {
+        str(name): whole[np.asarray(rows)] for name, rows in table.groupby("series").indices.items()
+    }
 
 
 class EventOutlook(NamedTuple):
@@ -72,7 +74,9 @@ class EventOutlook(NamedTuple):
     due: Floats
 
 
-def describe_events(history: History, diary: Diary, prior: Prior, origins: Integers) -> EventOutlook:
+def describe_events(
+    history: History, diary: Diary, prior: Prior, origins: Integers
+) -> EventOutlook:
     today = history.dates[origins]
     diary = diary[(diary.dates > history.dates[0]) & (diary.dates <= today[-1] + _YEAR)]
     record = _Record(history, diary[diary.dates <= today[-1]], prior)

@@ -21,8 +21,7 @@ _BATCHES_AT_ONCE = 48  # shuffled together
 _SPAN, _SHORT_SPAN = 1500, 400
 _FEW_PEERS = (2, 10)
 #: On the averages, whose exact values would tell one date from another.
-_NOISE, _PEER_NOISE = 0.12, 0.2
-_OWN_NOISE = 0.12
+_NOISE, _OWN_NOISE, _PEER_NOISE = 0.08, 0.15, 0.3
 _EXACT_SUMMARIES = 26
 
 
@@ -46,7 +45,9 @@ def subjects_of(universe: Universe, share: float, rng: np.random.Generator) -> l
         size = rng.integers(*_FEW_PEERS)
         few, waiting = waiting[:size], waiting[size:]
         among_few = replace(whole, panel=whole.panel and PanelDigest.of(few))
-        subjects += [Subject(h, whole, among_few, share * (len(h) - WARM_UP) / origins) for h in few]
+        subjects += [
+            Subject(h, whole, among_few, share * (len(h) - WARM_UP) / origins) for h in few
+        ]
     return subjects
 
 

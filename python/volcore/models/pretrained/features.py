@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from volcore._core import context, features, peers
-from volcore.arrays import Floats, Integers
+from volcore.arrays import Dates, Floats, Integers
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.nets.causal import Array
@@ -21,6 +21,9 @@ REALISED = "realised_variance"
 #: The columns of `Inputs.context`: a GARCH's, the seasons', and those of the near and far peers.
 CONTEXT = context.GARCH + 2 * context.SEASON + 2 * context.PEERS
 KINDS_OF_EVENT, GAUGES = len(events.PRIORS), ("implied", "realised")
+
+_YEAR = 364  # keeps the weekday
+_USUAL_MOVE = 0.8  # in levels; it stands in for the peers on days without any
 
 
 class Inputs(NamedTuple):
@@ -50,8 +53,7 @@ def check_history(history: History, rows: int | None = None) -> None:
     """Refuse a series that the network cannot read, or cannot read from its first `rows`."""
     if (days := len(history.returns[:rows])) < MIN_DAYS:
         raise InputError(
-            f"It has {days} daily returns, and this model needs {MIN_DAYS} "
-            f"({MIN_DAYS + 1} prices)."
+            f"It has {days} daily returns, and this model needs {MIN_DAYS} ({MIN_DAYS + 1} prices)."
         )
     if not is_daily(history):
         raise InputError(
@@ -63,52 +65,85 @@ def describe(
     situation: Situation, origins: Integers, quarter_days: float = QUARTER_DAYS
 ) -> Description:
     """At the ascending rows `origins`."""
-    history, count = situation.history, len(origins)
+    history = situation.history
     rows = slice(max(origins[0] - features.MEMORY, 0), origins[-1] + 1)
-    dates, returns, own = day_numbers(history.dates[rows]), history.returns[rows], origins - rows.start
-    absent = np.full(len(returns), np.nan)
-    open_, high, low, volume = (history.fields[name][rows] if name in history.fields else absent for name in OPTIONAL_FIELDS)
-    recent, summaries, echoes, levels = features.describe(
-        dates, returns, open_, high, low, volume, own, quarter_days
+    span = _Span(
+        rows, _without_lost_years(history.dates[rows]), history.returns[rows], origins - rows.start
     )
-    garch_summaries, garch = context.describe_garch(history.returns, origins, levels, HORIZONS)
-    parts = [garch_summaries, context.describe_season(dates, np.abs(returns), own)]
-    parts += _of_peers(situation, rows, own)
-
-    gauges = np.zeros((count, len(GAUGES), context.GAUGE), np.float32)
-    for number, gauge in enumerate(_gauges(situation)):
-        if gauge is not None:
-            gauges[:, number] = context.describe_gauge(gauge[rows], returns, own, levels)
-
-    known = np.zeros((count, KINDS_OF_EVENT, events.SUMMARIES), np.float32)
-    due = np.zeros((count, KINDS_OF_EVENT, len(HORIZONS)), np.float32)
-    due_by_day = {}
-    for kind, (diary, prior) in enumerate(zip(situation.diaries, events.PRIORS, strict=True)):
-        if len(diary):
-            known[:, kind], due_by_day[kind] = events.describe_events(history, diary, prior, origins)
-            due[:, kind] = events.by_run(due_by_day[kind])
-    inputs = Inputs(recent, summaries, echoes, np.concatenate(parts, axis=1), garch, known, due, gauges)
+    open_, high, low, volume = (_field(history, name, rows) for name in OPTIONAL_FIELDS)
+    recent, summaries, echoes, levels = features.describe(
+        span.dates, span.returns, open_, high, low, volume, span.origins, quarter_days
+    )
+    record, garch = context.describe_garch(history.returns, origins, levels, HORIZONS)
+    season = context.describe_season(span.dates, np.abs(span.returns), span.origins)
+    surrounding = np.concatenate([record, season, *_of_peers(situation, span)], axis=1)
+    known, due, due_by_day = _of_events(situation, origins)
+    gauges = _of_gauges(situation, span, levels)
+    inputs = Inputs(recent, summaries, echoes, surrounding, garch, known, due, gauges)
     return Description(inputs, levels, due_by_day)
 
 
-def _of_peers(situation: Situation, rows: slice, origins: Integers) -> list[np.ndarray]:
+class _Span(NamedTuple):
+    """The rows that some origins look back on, with the origins counted from the first."""
+
+    rows: slice
+    dates: Integers
+    returns: Floats
+    origins: Integers
+
+
+def _field(history: History, name: str, rows: slice) -> Floats:
+    column = history.fields.get(name)
+    return np.full(rows.stop - rows.start, np.nan) if column is None else column[rows]
+
+
+def _without_lost_years(dates: Dates) -> Integers:
+    """As day numbers. Whole years are cut from a gap, so that the echoes reach across it."""
+    days = day_numbers(dates)
+    steps = days[1:] - days[:-1]
+    if steps.max(initial=0) <= _YEAR:
+        return days
+    return days - _YEAR * np.append(0, np.cumsum((steps - 1) // _YEAR))
+
+
+def _of_peers(situation: Situation, span: _Span) -> list[np.ndarray]:
     """The near peers' seasons, then the near and the far peers' summaries."""
-    history = situation.history
-    season = np.zeros((len(origins), context.SEASON), np.float32)
-    near, far = np.zeros((2, len(origins), context.PEERS), np.float32)
+    season = np.zeros((len(span.origins), context.SEASON), np.float32)
+    near = far = np.zeros((len(span.origins), context.PEERS), np.float32)
     if situation.near is not None:
-        near = context.describe_peers(situation.near[rows], history.returns[rows], origins)
-        moves = situation.near[rows, peers.MOVE].astype(float)
-        moves[moves == 0] = 0.8  # a usual move stands in for the days without peers
-        season = near[:, :1] * context.describe_season(day_numbers(history.dates[rows]), moves, origins)
+        columns = situation.near[span.rows]
+        near = context.describe_peers(columns, span.returns, span.origins)
+        moves = columns[:, peers.MOVE].astype(float)
+        moves[moves == 0] = _USUAL_MOVE
+        season = near[:, :1] * context.describe_season(span.dates, moves, span.origins)
     if situation.far is not None:
-        far = context.describe_peers(situation.far[rows], history.returns[rows], origins)
+        far = context.describe_peers(situation.far[span.rows], span.returns, span.origins)
     return [season, near, far]
 
 
-def _gauges(situation: Situation) -> tuple[Floats | None, Floats | None]:
-    """In the order of `GAUGES`, as one day's variance."""
+def _of_events(
+    situation: Situation, origins: Integers
+) -> tuple[np.ndarray, np.ndarray, dict[int, Floats]]:
+    """`Inputs.events`, `Inputs.due` and `Description.due_by_day`."""
+    known = np.zeros((len(origins), KINDS_OF_EVENT, events.SUMMARIES), np.float32)
+    due = np.zeros((len(origins), KINDS_OF_EVENT, len(HORIZONS)), np.float32)
+    due_by_day = {}
+    for kind, (diary, prior) in enumerate(zip(situation.diaries, events.PRIORS, strict=True)):
+        if len(diary):
+            outlook = events.describe_events(situation.history, diary, prior, origins)
+            known[:, kind], due_by_day[kind] = outlook
+            due[:, kind] = events.by_run(outlook.due)
+    return known, due, due_by_day
+
+
+def _of_gauges(situation: Situation, span: _Span, levels: Floats) -> np.ndarray:
     history, implied = situation.history, situation.implied
     if implied is not None:
         implied = implied**2 / history.periods_per_year
-    return implied, history.fields.get(REALISED)
+    gauges = np.zeros((len(levels), len(GAUGES), context.GAUGE), np.float32)
+    for number, daily in enumerate([implied, history.fields.get(REALISED)]):
+        if daily is not None:
+            gauges[:, number] = context.describe_gauge(
+                daily[span.rows], span.returns, span.origins, levels
+            )
+    return gauges

@@ -5,7 +5,8 @@ its peers, in one hidden state. That gives each run of days ahead its ordinary v
 added the variance of a scheduled event. Long filters time it from the echoes: the events around the
 same date one or more quarters earlier. The state says how far each is believed.
 
-The sum is mixed with a GARCH's forecast, and corrected by the gauges. Known events come on top.
+A second, shallower state gives its own opinion of the ordinary variance. The two are mixed with
+each other and with a GARCH's forecast, and corrected by the gauges. Known events come on top.
 """
 
 from collections.abc import Callable, Mapping
@@ -29,6 +30,8 @@ _DILATIONS = (1, 2, 4)
 _WIDTH, _FILTERS, _BLENDS, _GAUGE_WIDTH = 96, 12, 8, 12
 _RUNS = len(HORIZONS)
 _KNOWN = KINDS_OF_EVENT * events.SUMMARIES
+_SEEN = features.SUMMARIES + _SIGNALS + _FILTERS + CONTEXT + _KNOWN
+_RECORD = context.GARCH + 1  # and whether it trades at weekends
 _GAUGED = context.GAUGE + context.GAUGE_SPANS + 1  # the terms in `_Pass.correction`
 _DAY_WEEK_MONTH = mean_over((1, 5, 21))
 _LARGEST_LOG = 12.0
@@ -43,7 +46,7 @@ SHAPES = {
     "recent1": (2, _FILTERS, _SIGNALS),
     "recent2": (2, _FILTERS, _FILTERS),
     "recent4": (2, _FILTERS, _FILTERS),
-    "state": (1, _WIDTH, features.SUMMARIES + _SIGNALS + _FILTERS + CONTEXT + _KNOWN),
+    "state": (1, _WIDTH, _SEEN),
     "mix": (1, _WIDTH, _WIDTH),
     "belief": (1, _EVENTS * _ANCHORS, _WIDTH),
     "blends": (1, _BLENDS, _EVENTS * _ANCHORS),
@@ -51,11 +54,13 @@ SHAPES = {
     "hazard": (1, _RUNS, _BLENDS * _BINS + _WIDTH // 4),
     "ordinary": (1, _RUNS, _WIDTH + _KNOWN + TIMED_RUNS),
     "scheduled": (1, _RUNS, _WIDTH + _KNOWN),
-    "caution": (1, _RUNS, context.GARCH + len(_OWN_TRAITS) + 3),
+    "second_state": (1, _WIDTH, _SEEN),
+    "second": (1, _RUNS, _WIDTH + _KNOWN + TIMED_RUNS),
+    "caution": (1, 2 * _RUNS, _RECORD + len(_OWN_TRAITS) + 3),
     "reaction": (1, KINDS_OF_EVENT, _WIDTH + _KNOWN),
     **{f"{gauge}_state": (1, _GAUGE_WIDTH, _GAUGED) for gauge in GAUGES},
     **dict.fromkeys(GAUGES, (1, _RUNS, _GAUGED + _GAUGE_WIDTH)),
-    "quantiles": (1, len(PROBABILITIES) * _RUNS, _WIDTH + _RUNS + context.GARCH),
+    "quantiles": (1, len(PROBABILITIES) * _RUNS, _WIDTH + _RUNS + _RECORD),
     "still": (1, _RUNS, _WIDTH),
 }
 
@@ -90,8 +95,9 @@ NUMPY = Backend(
 class Outputs(NamedTuple):
     """Variances are of one day in each run, as run × origin, in squared levels."""
 
-    own: Array  # the network's alone
-    mixed: Array  # with the GARCH's mixed in
+    first: Array  # the first opinion
+    second: Array  # the second
+    mixed: Array  # both, and the GARCH's
     variances: Array  # corrected by the gauges: the forecast
     unannounced: Array  # the part of the forecast that no known event adds
     #: Kind of event × origin: what `Inputs.due` is multiplied by.
@@ -108,17 +114,18 @@ def initial_layers(rng: np.random.Generator) -> dict[str, Layer]:
     for name, (taps, outputs, inputs) in SHAPES.items():
         limit = (taps * inputs) ** -0.5
         layers[name] = rng.uniform(-limit, limit, (taps, outputs, inputs)), np.zeros(outputs)
-    for name in ("ordinary", "scheduled", "quantiles", "hazard", "caution", "reaction"):
+    for name in ("ordinary", "second", "scheduled", "quantiles", "hazard", "caution", "reaction"):
         layers[name][0][:] *= 0.1
     for name in GAUGES:
         layers[name][0][:] = 0
     # An input that the training data lacks must stay without effect.
-    layers["state"][0][..., -(CONTEXT + _KNOWN) :] = 0
-    for name in ("ordinary", "scheduled", "reaction"):
+    for name in ("state", "second_state"):
+        layers[name][0][..., -(CONTEXT + _KNOWN) :] = 0
+    for name in ("ordinary", "second", "scheduled", "reaction"):
         layers[name][0][..., _WIDTH:] = 0
     layers["scheduled"][1][:] = layers["quantiles"][1][:] = -2
     layers["still"][1][:] = np.where(HORIZONS == 1, -3, -7)
-    layers["caution"][1][:] = -1.5
+    layers["caution"][1][_RUNS:] = -1.5
     layers["blends"][0][0, 0] = 0.25
     layers["hazard"][0][0, :TIMED_RUNS, _BINS - TIMED_RUNS : _BINS] += 0.5 * np.eye(TIMED_RUNS)
     return layers
@@ -127,7 +134,8 @@ def initial_layers(rng: np.random.Generator) -> dict[str, Layer]:
 def forward(layers: Layers, inputs: Inputs, ops: Backend = NUMPY) -> Outputs:
     net = _Pass(layers, ops)
     known = inputs.events.reshape(-1, _KNOWN).T
-    state = net.first_state(inputs, known)
+    seen = net.seen(inputs, known)
+    state = net.dense("state", seen)
     hazard = net.hazard(inputs.echoes, state)
     state = state + net.dense("mix", state)
 
@@ -135,20 +143,23 @@ def forward(layers: Layers, inputs: Inputs, ops: Backend = NUMPY) -> Outputs:
     nearness = due[0, :TIMED_RUNS] / (1 + due[0, :TIMED_RUNS])
     informed = ops.join([state, known])
     scheduled = net.positive(net.linear("scheduled", informed) + hazard)
-    unmixed = net.positive(net.linear("ordinary", informed, nearness)) + scheduled
+    first = net.positive(net.linear("ordinary", informed, nearness)) + scheduled
+    second_state = net.dense("second_state", seen)
+    second = net.positive(net.linear("second", second_state, known, nearness))
+    second = second + ops.fixed(scheduled)
     reactions = net.positive(net.linear("reaction", informed))
     announced = (reactions[:, None] * due).sum(0)
-    own = unmixed + announced
+    own = first + announced
 
-    record = inputs.context[:, : context.GARCH].T
+    record = inputs.context[:, :_RECORD].T
     steps = net.positive(net.linear("quantiles", state, (scheduled + announced) / own, record))
     quantiles = steps.reshape(len(PROBABILITIES), _RUNS, -1).cumsum(0) - _BELOW_ZERO
 
     # Each later stage learns to correct the one before, which must not learn to undo it.
     announced = ops.fixed(announced)
-    mixed = net.mixed(ops.fixed(unmixed), inputs, record, known)
+    mixed = net.mixed(ops.fixed(first), ops.fixed(second), inputs, record, known)
     gauged = net.gauged(ops.fixed(mixed), announced, inputs.gauges)
-    stages = own, mixed + announced, gauged + announced
+    stages = own, second + announced, mixed + announced, gauged + announced
     return Outputs(*stages, gauged, reactions, quantiles, net.linear("still", state))
 
 
@@ -169,14 +180,14 @@ class _Pass:
     def positive(self, logs: Array) -> Array:
         return self.ops.exp(logs.clip(-_LARGEST_LOG, _LARGEST_LOG))
 
-    def first_state(self, inputs: Inputs, known: Array) -> Array:
+    def seen(self, inputs: Inputs, known: Array) -> Array:
         origins = len(inputs.recent)
         days = self.ops.permute(inputs.recent.reshape(-1, _DAYS, _SIGNALS), (2, 1, 0))
         days = days.reshape(_SIGNALS, -1)
         stack = [self.layers[f"recent{dilation}"] for dilation in _DILATIONS]
         recent = dilated_stack(days, stack, [dilation * origins for dilation in _DILATIONS])
         today = days[:, -origins:]
-        return self.dense("state", inputs.summaries.T, today, recent, inputs.context.T, known)
+        return self.ops.join([inputs.summaries.T, today, recent, inputs.context.T, known])
 
     def hazard(self, echoes: Array, state: Array) -> Array:
         """The log of how much likelier than usual an event is in each run."""
@@ -188,13 +199,16 @@ class _Pass:
         blends = blends.reshape(-1, origins)
         return self.linear("hazard", blends, self.dense("timing", blends))
 
-    def mixed(self, variances: Array, inputs: Inputs, record: Array, known: Array) -> Array:
-        """With a share of the GARCH's forecast, which depends on the kind of series and on little
-        else, so that it cannot learn the dates of crises by heart.
+    def mixed(
+        self, first: Array, second: Array, inputs: Inputs, record: Array, known: Array
+    ) -> Array:
+        """Both opinions and the GARCH's. The shares depend on the kind of series and on little
+        else, so that they cannot learn the dates of crises by heart.
         """
         traits = inputs.summaries[:, _OWN_TRAITS].T, inputs.context[:, _PEER_TRAITS].T, known[:1]
-        caution = self.ops.sigmoid(self.linear("caution", record, *traits))
-        return variances + caution * (inputs.garch.T - variances)
+        shares = self.ops.sigmoid(self.linear("caution", record, *traits))
+        both = first + shares[:_RUNS] * (second - first)
+        return both + shares[_RUNS:] * (inputs.garch.T - both)
 
     def gauged(self, variances: Array, announced: Array, gauges: Array) -> Array:
         for number, name in enumerate(GAUGES):

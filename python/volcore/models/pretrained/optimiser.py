@@ -6,8 +6,8 @@ from torch import Tensor
 from volcore.models.pretrained.features import GAUGES
 from volcore.models.pretrained.network import Layers
 
-_DECAY = 1.0
-_WIDE = ("state", "mix", "timing", "belief")
+_DECAY = 0.25
+_WIDE = ("state", "mix", "timing", "belief", "second_state")
 #: These cannot learn dates by heart, and their weights do not decay.
 _UNDECAYED = ("caution", "quantiles", *GAUGES, *(f"{gauge}_state" for gauge in GAUGES))
 _MOMENTUM, _LARGEST_GRADIENT = 0.95, 5.0

@@ -23,7 +23,7 @@ class _Regime:
     steps: range
 
 
-_FROM_SCRATCH = _Regime(6e-3, 300, range(50, 4001))
+_FROM_SCRATCH = _Regime(4e-3, 300, range(50, 4001))
 _FINE_TUNING = _Regime(4e-4, 800, range(20, 1001))
 
 

@@ -3,7 +3,10 @@
 A backtest knows the later sessions and today's forecast does not, so neither may use them.
 """
 
+from functools import cache
+
 import numpy as np
+import pandas as pd
 
 from volcore.arrays import Dates, Integers
 
@@ -60,8 +63,11 @@ def _rules(days: Dates) -> list[Integers]:
 
 def _from_easter(days: Dates) -> Integers:
     """Days since the year's Western Easter, plus 120 so that none is negative."""
-    from dateutil.easter import easter
-
     years = days.astype("datetime64[Y]").view(np.int64) + 1970
-    sundays = np.array([easter(year) for year in range(years[0], years[-1] + 1)], "datetime64[D]")
+    sundays = np.array([_easter(year) for year in range(years[0], years[-1] + 1)])
     return (days - sundays[years - years[0]]).astype(int) + 120
+
+
+@cache
+def _easter(year: int) -> np.datetime64:
+    return np.datetime64((pd.Timestamp(year, 1, 1) + pd.offsets.Easter()).date())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,7 +94,8 @@ class TrainedNetwork(PanelModel):
     def _batches(self, dates: Dates, first: int) -> Iterator[tuple[Vintage, Integers]]:
         """The origins from `first` on, in runs that one vintage serves."""
         while first < len(dates):
-            vintage, stop = self.vintage_for(dates[first]), min(first + _ORIGINS_AT_ONCE, len(dates))
+            vintage = self.vintage_for(dates[first])
+            stop = min(first + _ORIGINS_AT_ONCE, len(dates))
             for current, following in pairwise(self.vintages):
                 if current is vintage:
                     stop = min(stop, int(dates.searchsorted(following.trained_until, "right")))
@@ -106,7 +107,7 @@ class TrainedNetwork(PanelModel):
         outputs = forward(vintage.layers, inputs)
         horizons = self.target.horizons
         days = LONGEST if self.target.kind == "forward" else self.target.window
-        variances = mean_over(horizons, days) @ outputs.unannounced
+        variances = mean_over(horizons, days) @ vintage.lifted(outputs.unannounced, inputs.garch.T)
         announced = np.zeros(variances.shape)
         for kind, due in due_by_day.items():  # by the day, since a horizon may end within a run
             totals = np.cumsum(np.pad(due.T, ((1, 0), (0, 0))), axis=0) * outputs.reactions[kind]
@@ -142,10 +143,22 @@ def load(path: str | Path) -> TrainedNetwork:
     return TrainedNetwork(Path(path).stem, read_vintages(path))
 
 
+class _ShippedVintages(tuple[Vintage, ...]):
+    """A worker has them in its own copy of the package, so no task need carry them."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _shipped_vintages, ()
+
+
+@cache
+def _shipped_vintages() -> _ShippedVintages:
+    return _ShippedVintages(read_vintages(WEIGHTS))
+
+
 @cache
 def shipped() -> TrainedNetwork:
     """The model named `pretrained`."""
-    return load(WEIGHTS)
+    return TrainedNetwork(WEIGHTS.stem, _shipped_vintages())
 
 
 def check_target(target: Target) -> None:
@@ -165,7 +178,9 @@ def _interval(ahead: _Ahead, level: float) -> Floats:
     nothing. So the interval then starts at 0, and leaves all its misses above.
     """
     tail = (1 - level) / 2
-    ends = _quantile_weights(tail, 1 - tail, level) @ ahead.multiples.reshape(len(PROBABILITIES), -1)
+    ends = _quantile_weights(tail, 1 - tail, level) @ ahead.multiples.reshape(
+        len(PROBABILITIES), -1
+    )
     lower, upper, one_sided = np.maximum(ends, 0).reshape(3, *ahead.still.shape)
     is_still = ahead.still > _log_odds(_STILL_SHARE * tail)
     return np.array([np.where(is_still, 0, lower), np.where(is_still, one_sided, upper)])

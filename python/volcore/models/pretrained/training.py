@@ -18,7 +18,7 @@ from volcore.models.pretrained.optimiser import Optimiser
 
 _WARM_SHARE = 0.05
 #: The loss's weight on each of `HORIZONS`. Long ones overlap, and would teach dates by heart.
-_EMPHASIS = np.array([50, 10, 8, 17, 2, 2, 2, 7, 0.5, 0.5, 0.5, 0.2, 0.15, 0.15]) / 100
+_EMPHASIS = np.array([42, 9, 8, 20, 3, 3, 2.5, 10, 0.7, 0.6, 0.6, 0.2, 0.2, 0.2]) / 100
 #: An outcome counts for at most this multiple of its forecast, so that no misprint steers a step.
 _LARGEST_MISS = 600 / np.sqrt(HORIZONS)
 #: Errors are larger on new years than on the training ones, so the quantiles learn from outcomes
@@ -29,7 +29,11 @@ _STILLNESS = 0.3  # the weight of the chance that nothing moves
 _CRISIS = 2.5
 #: The network has seen its training years' crises coming better than it will see the next. So they
 #: count this much extra, for the network itself and for the share of GARCH that is mixed in.
-_OWN_CRISIS_WEIGHT, _MIX_CRISIS_WEIGHT = 0.5, 2.5
+_OWN_CRISIS_WEIGHT, _MIX_CRISIS_WEIGHT = 0.3, 3.5
+_GAUGE_CRISIS_WEIGHT = 1.0
+#: The few series with an implied volatility are drawn often. They teach the earlier stages this
+#: much less, or those would learn them by heart and leave the gauge nothing to correct.
+_REPEATED = 0.85
 _MEAN_OF_RUNS = mean_over(tuple(HORIZONS))
 _DAY_10, _DAY_15, _DAY_21 = np.searchsorted(HORIZONS, [10, 15, 21])
 
@@ -67,7 +71,7 @@ def fit_layers(
         for step, (inputs, labels) in zip(bar, batches(subjects, steps, rng), strict=False):
             share = (step + 0.5) / steps
             outputs = forward(layers, Inputs(*map(ops.array, inputs)), ops)
-            _loss(outputs, ops.array(labels.T), ops).backward()
+            _loss(outputs, ops.array(labels.T), ops.array(inputs.gauges[:, 0, 0]), ops).backward()
             optimiser.step(learning_rate * min(share / _WARM_SHARE, 1 - share))
     return {
         name: (weight.detach().cpu().numpy(), bias.detach().cpu().numpy())
@@ -75,10 +79,10 @@ def fit_layers(
     }
 
 
-def _loss(outputs: Outputs, labels: Tensor, ops: Backend) -> Tensor:
+def _loss(outputs: Outputs, labels: Tensor, implied_trust: Tensor, ops: Backend) -> Tensor:
     emphasis = ops.array(_EMPHASIS[:, None]) * labels.isfinite()
-    stages = outputs.own, outputs.mixed, outputs.variances
-    own, mixed, final = (ops.array(_MEAN_OF_RUNS) @ stage for stage in stages)
+    stages = outputs.first, outputs.second, outputs.mixed, outputs.variances
+    first, second, mixed, final = (ops.array(_MEAN_OF_RUNS) @ stage for stage in stages)
     forecasts = final.detach()
     labels = labels.nan_to_num(0).minimum(forecasts * ops.array(_LARGEST_MISS[:, None]))
 
@@ -87,14 +91,18 @@ def _loss(outputs: Outputs, labels: Tensor, ops: Backend) -> Tensor:
         return labels / variances + variances.log()
 
     is_crisis = _is_crisis(labels, forecasts)
-    losses = (1 + _OWN_CRISIS_WEIGHT * is_crisis) * qlike(own) + qlike(final)
+    losses = (1 + _OWN_CRISIS_WEIGHT * is_crisis) * (qlike(first) + qlike(second))
     losses += (1 + _MIX_CRISIS_WEIGHT * is_crisis) * qlike(mixed)
+    losses *= 1 - _REPEATED * implied_trust
+    losses += (1 + _GAUGE_CRISIS_WEIGHT * is_crisis) * qlike(final)
 
     blur = ops.array(np.resize([_BLUR, 1 / _BLUR], labels.shape[1]))
     misses = blur * (labels / forecasts).sqrt() - outputs.quantiles
     losses += (ops.array(PROBABILITIES[:, None, None]) * misses + (-misses).relu()).mean(0)
     is_still = (labels == 0).float()
-    losses += _STILLNESS * binary_cross_entropy_with_logits(outputs.still, is_still, reduction="none")
+    losses += _STILLNESS * binary_cross_entropy_with_logits(
+        outputs.still, is_still, reduction="none"
+    )
     return (emphasis * losses).sum(0).mean()
 
 

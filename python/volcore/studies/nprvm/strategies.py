@@ -104,7 +104,7 @@ def _pretrained(market: Market) -> Floats:
     """Its forecasts of the underlying, to each straddle's expiry, from the end of its training."""
     underlying, model = market.underlying, registry.build("pretrained")
     assert underlying is not None
-    later = underlying.dates[MIN_DAYS :]
+    later = underlying.dates[MIN_DAYS:]
     later = later[later >= (trained_until(model) or underlying.dates[0])]
     if not len(later):
         return np.full(len(market.history), np.nan)
