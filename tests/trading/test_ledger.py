@@ -150,6 +150,21 @@ def test_prices_adjusted_for_dividends_are_refused():
         volcore.backtest(adjusted, options=chain.drop(columns="underlying"), strategies="copy")
 
 
+@pytest.mark.filterwarnings("ignore::volcore.DataWarning")
+def test_a_repaired_payout_leaves_the_spot_as_it_traded():
+    chain = simulated_chain(120)
+    prices = chain.groupby("date")["underlying"].first().to_frame("Close")
+    chain = chain.drop(columns="underlying")
+    stated = prices.assign(pre_close=prices["Close"].shift())
+    stated.iloc[80, 1] *= 0.9
+    assert volcore.as_panel(stated).main.iloc[0, 0] == pytest.approx(90)
+    plain, repaired = (
+        volcore.backtest(frame, options=chain, strategies="always-buy", hedge=True).trades
+        for frame in (prices, stated)
+    )
+    pd.testing.assert_frame_equal(plain, repaired)
+
+
 def test_the_traded_close_is_taken_over_the_adjusted_one(cli, tmp_path):
     chain = simulated_chain(40)
     close = chain.groupby("date")["underlying"].first()

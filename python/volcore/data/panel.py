@@ -22,11 +22,12 @@ _GAP = 8  # periods
 
 
 class Annotations(NamedTuple):
-    """The few rows of one series that carry a `Mark`, or whose return spans several periods."""
+    """The few rows of one series that carry a `Mark`, a long step or a corporate action."""
 
     dates: Dates
     marks: NDArray[np.uint8]
-    periods: Floats
+    periods: Floats  # that the row's return spans
+    actions: Floats  # the log step of a split, payout or roll, by which earlier prices were scaled
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,15 @@ class Panel:
     def periods_of(self, name: str) -> float:
         """A series' periods per year: a coin among shares trades on more days than they do."""
         return self.own_periods.get(name, self.periods_per_year)
+
+    def as_traded(self, name: str) -> pd.Series:
+        """A series' closes, without the adjustments that the repairs made for actions."""
+        closes = self.main[name].dropna()
+        if (own := self.annotations.get(name)) is None:
+            return closes
+        later_steps = np.append(np.cumsum(own.actions[::-1])[::-1], 0)
+        days = closes.index.to_numpy().astype("datetime64[D]")
+        return closes / np.exp(later_steps[np.searchsorted(own.dates, days, side="right")])
 
     def histories(self) -> list[History]:
         """Each series on its own days. The first price only starts the first return.

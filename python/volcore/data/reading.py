@@ -84,7 +84,10 @@ class Reading:
         if concerns := self.concerns():
             counts = ", ".join(f"{kind} ({len(found):,})" for kind, found in concerns.items())
             first = next(iter(concerns.values()))[0]
-            warn(f"Found in the data: {counts}. First, {first}. All are in `.findings`.")
+            warn(
+                f"Found in the data: {counts}. First, {first}. "
+                "All are in `.findings`, and --out writes them to findings.csv."
+            )
 
 
 def warn(message: str) -> None:

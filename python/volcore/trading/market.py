@@ -82,8 +82,9 @@ def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) 
         name, per_year, counts = panel.names[0], panel.periods_per_year, {}
         straddles = _modelled(prices, implied.main.iloc[:, 0]).skipping(adjusted)
     else:
-        quotes = Quotes.of(chain.quotes, prices)
-        straddles = listed_straddles(quotes, prices, adjusted)
+        spot = None if panel is None else panel.as_traded(panel.names[0])  # as the strikes are
+        quotes = Quotes.of(chain.quotes, spot)
+        straddles = listed_straddles(quotes, spot, adjusted)
         name = chain.name
         counts = {"quotes": len(chain.quotes), "rejected": quotes.count_rejected()}
         per_year = chain.periods_per_year or periods_per_year(quotes.dates.astype("datetime64[s]"))

@@ -44,7 +44,7 @@ def read_events(source: Any, series: Sequence[str]) -> pd.DataFrame:
     source = from_arrow(source)
     if isinstance(source, str | Path):
         with naming(file := Path(source).expanduser()):
-            return _read(open_table(file), series)
+            return _read(open_table(file, Spelling(needs_numbers=False)), series)
     if not isinstance(source, pd.DataFrame):
         source = pd.DataFrame({"date": list(source)})
     return _read(FrameTable(source, Spelling()), series)

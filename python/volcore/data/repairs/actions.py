@@ -76,6 +76,7 @@ def _apply(draft: Draft, steps: Floats, source: str) -> None:
         draft.report("corporate action", "repaired", row, detail)
     if steps.any():
         draft.remove_moves(steps)
+        draft.record_actions(steps)
 
 
 def _remove_rolls(draft: Draft) -> None:
@@ -91,4 +92,5 @@ def _remove_rolls(draft: Draft) -> None:
         detail = f"{np.expm1(steps[row]):+.2%} into a new contract's open is no return"
         draft.report("roll", "repaired", row, detail)
     draft.remove_moves(steps)
+    draft.record_actions(steps)
     draft.drop(rolls[~(opens > 0)], "roll", "began a new contract, and so had no return")

@@ -32,6 +32,7 @@ class Draft:
         self.name, self.record, self.kind, self.log = name, record, kind, log
         self._marks: dict[int, int] = {}  # by day number, so that they outlast dropped rows
         self._spans: dict[int, float] = {}
+        self._actions: dict[int, float] = {}
 
     def __len__(self) -> int:
         return len(self.record)
@@ -130,13 +131,14 @@ class Draft:
         self._spans.update(zip(self.days[rows].tolist(), periods.tolist(), strict=True))
 
     def annotations(self) -> Annotations | None:
-        days = sorted(self._marks.keys() | self._spans.keys())
+        days = sorted(self._marks.keys() | self._spans.keys() | self._actions.keys())
         if not days:
             return None
         return Annotations(
             np.array(days).astype("datetime64[D]"),
             np.array([self._marks.get(day, 0) for day in days], np.uint8),
             np.array([self._spans.get(day, 1.0) for day in days]),
+            np.array([self._actions.get(day, 0.0) for day in days]),
         )
 
     def drop(self, rows: Integers, kind: str, reason: str) -> None:
@@ -166,6 +168,12 @@ class Draft:
         factors = _factors_before(steps)
         prices = {n: self.field(n) * factors for n in ("value", *BAR_PRICES) if self.has(n)}
         self.update(self.record.with_fields(**prices))
+
+    def record_actions(self, steps: Floats) -> None:
+        """Keep the removed steps that really happened, as splits do and changes of unit do not."""
+        for row in np.flatnonzero(steps):
+            day = int(self.days[row])
+            self._actions[day] = self._actions.get(day, 0.0) + steps[row]
 
     def restate_volume(self, splits: Floats) -> None:
         """Count earlier volume in the new shares. `splits` are steps in the log price."""

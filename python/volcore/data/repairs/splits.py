@@ -46,6 +46,7 @@ def judge_lasting_jumps(draft: Draft) -> None:
             draft.mark(slice(row, min(row + REACH, len(draft) - 1)), Mark.HINDSIGHT)
     if steps.any():
         draft.remove_moves(steps)
+        draft.record_actions(splits)
         draft.restate_volume(splits)
 
 

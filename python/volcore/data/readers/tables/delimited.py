@@ -101,7 +101,7 @@ class TextTable(Grid):
         """How many of the first rows have a date in one place, if split at `separator`."""
         try:
             rows = first_rows(with_joined_dates(self._split(separator)))
-            return max(date_columns(rows, spelling.date_format).values(), default=0)
+            return max(date_columns(rows, spelling).values(), default=0)
         except InputError:
             return 0.5  # if no other separator finds a date, this error is the one to show
 

@@ -44,7 +44,7 @@ class Grid(RawTable):
     def __init__(self, spelling: Spelling) -> None:
         rows = first_rows(self.rows())
         limits.COLUMNS.check(max(map(len, rows), default=0))
-        self.date_column, self.start = _find_data(rows, spelling.date_format)
+        self.date_column, self.start = _find_data(rows, spelling)
         self.first_row = self.start + 1
         above = [row for row in rows[: self.start] if any(row)]
         body = [row for row in rows[self.start :] if self._is_dated(row, spelling)]
@@ -144,15 +144,16 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
     return sample
 
 
-def date_columns(rows: Sequence[Row], date_format: str | None) -> Counter[int]:
+def date_columns(rows: Sequence[Row], spelling: Spelling) -> Counter[int]:
     """Each column's score as the home of the dates, over the last rows that may hold data."""
     scores: Counter[int] = Counter()
-    records = (row for row in reversed(rows) if len(row) > 1 and any(map(_is_value, row)))
     judged = 0
-    for row in records:
+    for row in reversed(rows):
+        if spelling.needs_numbers and not (len(row) > 1 and any(map(_is_value, row))):
+            continue
         # Dates stand near an edge of even the widest table.
         edges = [at for at in range(len(row)) if min(at, len(row) - at) < _EDGE_COLUMNS]
-        spelt = [at for at in edges if is_date(row[at], date_format)]
+        spelt = [at for at in edges if is_date(row[at], spelling.date_format)]
         counted = [at for at in edges if at not in spelt and may_count_date(row[at])]
         scores.update(2 * spelt + counted)
         judged += bool(spelt or counted)
@@ -161,13 +162,15 @@ def date_columns(rows: Sequence[Row], date_format: str | None) -> Counter[int]:
     return scores
 
 
-def _find_data(rows: Sequence[Row], date_format: str | None) -> tuple[int, int]:
+def _find_data(rows: Sequence[Row], spelling: Spelling) -> tuple[int, int]:
     """The column of the dates and the first row of the data."""
-    scores = date_columns(rows, date_format)
+    scores = date_columns(rows, spelling)
     if not scores:
         raise NoTable
     column = scores.most_common(1)[0][0]
-    dated = [_has_date(row, column, date_format) for row in rows]
+    dated = [_has_date(row, column, spelling.date_format) for row in rows]
+    if not spelling.needs_numbers:
+        return column, dated.index(True)
     # A date in a preamble has no number beside it. The data's own first rows may have none either.
     start = next(
         (

@@ -15,6 +15,7 @@ from typing import IO
 
 import pyarrow as pa
 
+from volcore.data.outputs import own_files
 from volcore.data.readers import limits
 from volcore.errors import InputError
 
@@ -86,7 +87,7 @@ def list_files(paths: Paths) -> list[Path]:
 def _data_files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        files = (Path(parent, name) for name in names)
+        files = {Path(parent, name) for name in names} - own_files(Path(parent))
         yield from (file for file in files if _is_data(file) and file.is_file())
 
 

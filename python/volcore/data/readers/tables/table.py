@@ -34,6 +34,7 @@ class Spelling:
     date_format: str | None = None
     decimal: str | None = None  # "point" or "comma"
     encoding: str | None = None
+    needs_numbers: bool = True  # a list of events has dates, and may have nothing else
 
     def __post_init__(self) -> None:
         if self.decimal not in _DECIMAL_MARKS:
