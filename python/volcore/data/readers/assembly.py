@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from volcore.arrays import Flags
 from volcore.data import repairs
@@ -253,7 +254,8 @@ class _Assembly:
         for field in _FIELD_ORDER:
             columns = [record.fields.get(field) for record in records]
             if any(own is not None and not np.isnan(own).all() for own in columns):
-                grid = np.empty((len(names), len(index)))
+                # Arrow's pool still holds the pages that reading freed, and fresh ones are slow.
+                grid = np.frombuffer(pa.allocate_buffer(8 * cells)).reshape(len(names), -1)
                 for at, column in enumerate(columns):
                     if column is None or len(column) < len(index):
                         grid[at] = np.nan

@@ -230,8 +230,8 @@ def sizes_before(sizes: Floats, rows: Integers, count: int) -> Floats:
 
 def middle(sizes: Floats) -> float:
     """The median of the positive sizes, or NaN if there are none."""
-    positive = np.sort(sizes[sizes > 0])
-    return float(positive[len(positive) // 2]) if len(positive) else np.nan
+    positive = sorted([size for size in sizes.tolist() if size > 0])  # too few to repay numpy
+    return positive[len(positive) // 2] if positive else math.nan
 
 
 def runs(rows: Integers, least: int = 1) -> list[range]:

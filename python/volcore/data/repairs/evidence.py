@@ -11,7 +11,7 @@ from volcore.data.repairs.draft import REACH, Draft, middle
 
 POWERS_OF_TEN = (10, 100, 1000, 10_000, 1_000_000)
 
-_DAYS_JUDGED = 20
+_DAYS_JUDGED, _DAYS_SEARCHED = 20, 250
 _NORMAL_RANGE = 5  # times the usual, at most
 _OVERNIGHT_SHARE = 0.6
 _LEAST_SURPRISE, _PER_SURPRISE, _MOST_EXCITEMENT = 4, 0.35, 2.6
@@ -81,7 +81,7 @@ class Jump:
 
     @cached_property
     def usual_volume(self) -> float:
-        volume = self.draft.field("volume")[: self.row]
+        volume = self.draft.field("volume")[max(self.row - _DAYS_SEARCHED, 0) : self.row]
         return middle(volume[volume > 0][-_DAYS_JUDGED:])
 
     def volume_ratio(self, rows: int = 1) -> float:

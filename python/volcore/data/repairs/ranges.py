@@ -44,14 +44,15 @@ def wild_ranges(high: Floats, low: Floats, close: Floats, volume: Floats) -> Int
     rows = np.flatnonzero(is_wide(high, low))
     if not len(rows):
         return rows
-    ranges = np.log(high / low)
+    own_ranges = np.log(high[rows] / low[rows])
     closes = close[rows], close[np.maximum(rows - 1, 0)]
     beyond = np.log(np.maximum(high[rows] / np.fmax(*closes), np.fmin(*closes) / low[rows]))
     is_far = beyond > np.fmax(_WILD, 2 * np.abs(np.log(closes[0] / closes[1])))
-    is_far |= np.isnan(beyond) & (ranges[rows] > _GROSS)
-    rows, beyond = rows[is_far], np.where(np.isnan(beyond), ranges[rows], beyond)[is_far]
+    is_far |= np.isnan(beyond) & (own_ranges > _GROSS)
+    rows, beyond = rows[is_far], np.where(np.isnan(beyond), own_ranges, beyond)[is_far]
     if not len(rows):
         return rows
+    ranges = np.log(high / low)
     usual_range = np.maximum(*(_median_before(ranges, rows, days) for days in (3, _DAYS_JUDGED)))
     usual_volume = _median_before(volume, rows, _DAYS_JUDGED)
     is_busy = volume[rows] > _BUSY * usual_volume

@@ -78,12 +78,16 @@ def drop_standstills(drafts: Sequence[Draft]) -> None:
         if not len(days):
             return
         own = cadence.day_numbers(draft.record.times)[0 if draft.kind == "returns" else 1 :]
-        days = days[np.isin(days, still) | ~np.isin(days, own)]
+        days = days[_are_among(days, still) | ~_are_among(days, own)]
     for draft in drafts:
-        rows = np.flatnonzero(np.isin(draft.days, days))
+        rows = np.searchsorted(draft.days, days[_are_among(days, draft.days)])
         if len(draft) - len(rows) >= 2:
             draft.drop(rows, "filler", "fell on dates on which every series stood still")
         draft.release()
+
+
+def _are_among(days: Integers, sorted_days: Integers) -> Flags:
+    return np.searchsorted(sorted_days, days, "right") > np.searchsorted(sorted_days, days)
 
 
 def merge_weekend_stubs(draft: Draft) -> None:
@@ -153,7 +157,8 @@ class _PastWeeks:
         self.stops = np.minimum(np.maximum(rows, REACH) + 1, len(days))
 
     def total(self, values: Floats | Flags) -> Floats:
-        sums = np.append(0.0, np.cumsum(values))
+        sums = np.zeros(len(values) + 1)
+        np.cumsum(values, out=sums[1:])
         return sums[self.stops] - sums[self.starts]
 
     def mean(self, values: Floats | Flags, where: Flags) -> Floats:
