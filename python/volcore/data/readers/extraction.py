@@ -152,7 +152,9 @@ def _latest_tickers(ids: pd.Categorical, tickers: pd.Categorical | None, times: 
         return list(ids.categories)
     named = np.flatnonzero((tickers != "") & ~np.isnat(times))
     latest = pd.Series(times[named], named).groupby(ids.codes[named]).idxmax()
-    names = [tickers[latest[code]] if code in latest else "" for code in range(len(ids.categories))]
+    names = [""] * len(ids.categories)
+    for code, row in zip(latest.index, latest, strict=True):
+        names[code] = tickers[row]
     uses = Counter(names)
     return [
         f"{name} {key}".strip() if uses[name] > 1 or not name else name

@@ -83,9 +83,10 @@ def _columns(table: RawTable) -> dict[str, Any]:
     columns = table.read(dates=[at["origin"]], labels=labels, numbers=numbers)
     for position, (_, text) in columns.unreadable.items():
         raise InputError(f"The column {header[position]!r} holds {text!r}, which is not a number.")
-    found = {
-        name: columns[i] / 100 if i in columns.percent else columns[i] for name, i in at.items()
-    }
+    found = {name: columns[position] for name, position in at.items()}
+    for name, position in at.items():
+        if position in columns.percent:
+            found[name] = found[name] / 100
     return found | {"origin": found["origin"].astype("datetime64[D]")}
 
 

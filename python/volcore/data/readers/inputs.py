@@ -46,7 +46,9 @@ def _read(file: Path) -> pd.DataFrame:
         if date is None or not numbers:
             raise InputError("Inputs need a column of dates and one or more of numbers.")
         stem = file.name.partition(".")[0]
-        names = {at["close"]: stem} if "close" in at else {i: header[i] or stem for i in numbers}
+        names = {i: header[i] or stem for i in numbers}
+        if "close" in at:
+            names = {at["close"]: stem}
         columns = table.read(dates=[date], numbers=list(names))
         values = np.column_stack([columns[i] for i in names])
         return pd.DataFrame(values, pd.DatetimeIndex(columns[date]), list(names.values()))

@@ -96,8 +96,9 @@ def find_layout(table: RawTable, settings: Settings) -> Layout:
     is_bar = 2 * len(parts) >= len(numeric) > 2
     if len(numeric) > 1 and (is_long or is_bar or not all(numeric.values())):
         raise _unclear([name or f"{at + 1}" for at, name in numeric.items()])
-    is_alone = len(numeric) == 1 and plain(header[min(numeric)]) in GENERIC_NAMES
-    groups = [group("" if is_alone else name, "", {"value": at}) for at, name in numeric.items()]
+    if len(numeric) == 1 and plain(header[min(numeric)]) in GENERIC_NAMES:
+        numeric = dict.fromkeys(numeric, "")
+    groups = [group(name, "", {"value": at}) for at, name in numeric.items()]
     return Layout(written, groups, labels, is_wide=not is_long)
 
 

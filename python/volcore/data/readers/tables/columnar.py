@@ -60,11 +60,10 @@ class FrameTable(RawTable):
         ]
         self.columns = [_arrow(column) for column in [*levels, *(c for _, c in frame.items())]]
         labels = [frame.columns.get_level_values(at) for at in range(frame.columns.nlevels)]
-        above = [
-            [str((own if len(labels) > 1 else level).name or "") for level in levels]
-            + [str(name) for name in own]
-            for own in labels
-        ]
+        above = []
+        for own in labels:
+            corner = [own] * len(levels) if len(labels) > 1 else levels
+            above.append([str(each.name or "") for each in corner] + list(map(str, own)))
         super().__init__(above, [_sample(column) for column in self.columns], spelling)
 
     def fetch(self, text: Sequence[int], numbers: Sequence[int]) -> dict[int, pa.ChunkedArray]:

@@ -115,9 +115,10 @@ def parse_dates(
 def parse_clock(cells: Sequence[str]) -> np.ndarray:
     """Times of day such as `9:30`, `09:30:00 AM` or `093000`. Anything else is midnight."""
     width = 6 if any(len(cell) > 4 for cell in cells) else 4
-    spelt = [
-        ":".join(re.findall("..", cell.zfill(width))) if cell.isdigit() else cell for cell in cells
-    ]
+    spelt = list(cells)
+    for at, cell in enumerate(cells):
+        if cell.isdigit():
+            spelt[at] = ":".join(re.findall("..", cell.zfill(width)))
     return _time_of_day(pc.extract_regex(pa.array(spelt, pa.string()), _STAMP))
 
 
@@ -167,8 +168,8 @@ class _Stamps:
     def times(self, order: int) -> Dates:
         if self.known is not None:
             return self.known
-        days = [self.readings[day][order] if day in self.readings else None for day in self.days]
-        return _as_days(days)[self.codes] + self.clock
+        chosen = {day: readings[order] for day, readings in self.readings.items()}
+        return _as_days(list(map(chosen.get, self.days)))[self.codes] + self.clock
 
 
 @lru_cache(maxsize=1 << 15)  # a folder's files share their dates
@@ -285,10 +286,13 @@ def _formatted(days: Sequence[str], date_format: str) -> Dates:
     return stamps.tz_localize(None).to_numpy().astype(TIME)
 
 
+def _count(cell: str) -> float:
+    return float(cell.replace(",", ".")) if may_count_date(cell) else np.nan
+
+
 def _counted(cells: Sequence[str]) -> Dates:
     """Dates held in one number each. The size of the numbers shows what they count."""
-    counts = np.array([cell.replace(",", ".") if may_count_date(cell) else "nan" for cell in cells])
-    counts = counts.astype(float)
+    counts = np.array(list(map(_count, cells)))
     typical = f"{np.nanmedian(counts):.0f}"
     finite = counts[~np.isnan(counts)]
     if 1e6 < np.abs(finite).max() < 1e9 and (finite % 60 == 0).all():  # seconds, around 1970
