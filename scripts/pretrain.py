@@ -23,7 +23,7 @@ from volcore.models.pretrained import WEIGHTS, PooledNetwork, TrainedNetwork
 from volcore.models.pretrained.vintages import Vintage
 
 YEARS = (1999, 2004, 2009, 2014, 2019, 2024)
-STEPS = 3000
+STEPS = 6000
 
 #: A panel's share of the examples is its emphasis times the root of its number of days.
 EMPHASIS = {

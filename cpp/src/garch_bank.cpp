@@ -53,7 +53,8 @@ class Filters {
   void read(double change) {
     double square = change * change;
     if (++rows_ > kWarmUp && long_run_ > 1e-100) {
-      square = std::min<double>(square, kLargestShock * (1 + next_[4]) * long_run_);
+      if (square > kLargestShock * long_run_) [[unlikely]]
+        square = std::min<double>(square, kLargestShock * (1 + next_[4]) * long_run_);
       for (Errors& errors : errors_) errors.read(square, next_[3] * long_run_);
       const float shock = square / long_run_;
       score(shock);
