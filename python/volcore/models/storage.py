@@ -34,7 +34,10 @@ _ENTRY = "volcore"
 
 @dataclass(frozen=True)
 class StoredModel:
-    """`settings` holds JSON's types only, so a tuple comes back as a list."""
+    """`settings` holds JSON's types only, so a tuple comes back as a list.
+
+    `format` is that of the file that it came from. Its kind migrates an earlier one.
+    """
 
     kind: str
     settings: Mapping[str, Any]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pandas.tseries.holiday import GoodFriday, USFederalHolidayCalendar
 
-from bar_markets import bars, closes
+from bar_markets import bars
 from volcore.data.universe import Universe
 from volcore.models.pretrained import shipped
 from volcore.models.pretrained.sessions import expected_sessions
@@ -76,17 +76,10 @@ def test_dates_for_all_series_count_as_much_as_they_have_mattered():
 def test_no_later_row_or_session_changes_a_forecast_with_events():
     history = reporting()
     dates, last = history.dates[REPORTS], REPORTS[12]
-    rows = np.arange(len(history))
-    louder = replace(history, values=np.where(rows > last, 5, 1) * history.values)
-    thinned = louder[(rows <= last) | (rows % 2 == 0)]
-    filler = closes(np.full(len(history) - len(thinned), 0.01)).values  # keeps the batch's shape
-    later = np.append(thinned.dates, thinned.dates[-1] + 1 + np.arange(len(filler)))
-    fields = {name: np.append(column, filler) for name, column in thinned.fields.items()}
-    other = replace(history, dates=later, values=np.append(thinned.values, filler), fields=fields)
-    one, two = (
-        outlook(each, dates, first=400).value
-        for each in (history, replace(other, marks=history.marks))
-    )
+    is_later = np.arange(len(history)) > last
+    postponed = np.where(is_later, np.busday_offset(history.dates, 3), history.dates)
+    other = replace(history, dates=postponed, values=np.where(is_later, 5, 1) * history.values)
+    one, two = (outlook(each, dates, first=400).value for each in (history, other))
     np.testing.assert_array_equal(one[: last - 399], two[: last - 399])
     assert not np.array_equal(one[last - 399], two[last - 399])
 

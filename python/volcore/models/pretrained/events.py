@@ -132,7 +132,8 @@ class _Record:
         late = np.bincount(self.rows + 1, self._late, length + 1)[:length]
         reacted = np.minimum(early + late, 1)
         doubt = np.bincount(self.rows, 4 * self._late * (1 - self._late), length)
-        totals = np.pad(np.cumsum([reacted, reacted * self._squares, self._squares], 1), _LEADING)
+        daily = [reacted, reacted * self._squares, self._squares]
+        totals = np.pad(np.cumsum(daily, axis=1), ((0, 0), (1, 0)))
 
         def last(rows: int) -> Floats:
             return totals[:, origins + 1] - totals[:, np.maximum(origins + 1 - rows, 0)]
@@ -140,9 +141,6 @@ class _Record:
         counts = [np.minimum(last(rows)[0], 2) for rows in (1, 3, 10)]
         shares = [2 * part / (whole + 1e-300) for _, part, whole in (last(8), last(55))]
         return [*counts, *shares, np.minimum(doubt[origins], 1)]
-
-
-_LEADING = ((0, 0), (1, 0))
 
 
 def _reactions(history: History, rows: Integers) -> Floats:

@@ -59,7 +59,7 @@ class PanelDigest:
         return cls(numbers, *peers.digest([(day_numbers(h.dates), h.returns) for h in usable]))
 
     def view(self, history: History) -> Sequence[np.ndarray | None]:
-        """The near and the far peers' columns, or None for either if there are no such peers."""
+        """The near and the far peers' columns, or None for a series that is not in the panel."""
         if (number := self.numbers.get(history.name)) is None:
             return None, None
         parts = self.calendars[number], self.weights[number]
