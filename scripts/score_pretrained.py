@@ -76,6 +76,13 @@ def market_rows(folder: Path) -> Iterator[list[str]]:
         yield [label, str(len(longest)), *map(cell, gains), cell(longest["coverage"].mean())]
 
 
+def long_rows(folder: Path) -> Iterator[list[str]]:
+    yield ["From 2005, 63 / 252 days ahead", "Under GJR-t", "90% interval covers"]
+    for market in ("us_small", "france", "indices", "funds", "futures", "currencies", "coins"):
+        run = contest(data.prices(folder, market), 2005, horizons=(63, 252))
+        yield [f"`{market}`", cell(run["gain"].median()), cell(run["coverage"].mean())]
+
+
 def stock_rows(folder: Path) -> Iterator[list[str]]:
     yield ["`us_ohlcv_2019_2024`, given", "Under GJR-t"]
     panel, earnings = data.prices(folder, "us_ohlcv_2019_2024"), data.earnings(folder)
@@ -101,7 +108,10 @@ def gauge_rows(folder: Path) -> Iterator[list[str]]:
             cut = _cut(contest(panel, year), contest(panel, year, implied=quotes))
         panel = data.index(folder, name, data.OXFORD_MAN_END)
         measured = data.with_realised_variance(folder, panel)
-        yield [f"`{name}`", cell(cut), cell(_cut(contest(panel, 2005), contest(measured, 2005)))]
+        realised = None
+        if measured["realised_variance"].notna().any(axis=None):
+            realised = _cut(contest(panel, 2005), contest(measured, 2005))
+        yield [f"`{name}`", cell(cut), cell(realised)]
 
 
 def _cut(without: pd.DataFrame, given: pd.DataFrame) -> pd.Series:
@@ -112,7 +122,7 @@ def _cut(without: pd.DataFrame, given: pd.DataFrame) -> pd.Series:
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore")
-    for table in (market_rows, stock_rows, gauge_rows):
+    for table in (market_rows, stock_rows, gauge_rows, long_rows):
         for number, row in enumerate(table(folder)):
             print(f"| {' | '.join(row)} |", flush=True)
             if number == 0:

@@ -29,7 +29,9 @@ def reporting(rows=REPORTS, size=0.07):
 def outlook(history, dates, timing="", series=None, first=None):
     series = history.name if series is None else series
     events = pd.DataFrame({"series": series, "date": pd.to_datetime(dates), "timing": timing})
-    model = shipped().read_panel(Universe([history], events=events)).fit(history, WEEK)
+    # One vintage, so that later dates cannot move the edge of a batch, and with it the rounding.
+    model = replace(shipped(), vintages=shipped().vintages[-1:])
+    model = model.read_panel(Universe([history], events=events)).fit(history, WEEK)
     return model.forecast(history, first or len(history) - 1)
 
 
