@@ -16,7 +16,7 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ class StoredModel:
     kind: str
     settings: Mapping[str, Any]
     arrays: Mapping[str, np.ndarray]
-    format: int = FORMAT
+    format: int = field(default_factory=lambda: FORMAT)
 
 
 def write_model(model: StoredModel, path: str | Path) -> None:

@@ -79,7 +79,7 @@ def describe_events(
 ) -> EventOutlook:
     today = history.dates[origins]
     diary = diary[(diary.dates > history.dates[0]) & (diary.dates <= today[-1] + _YEAR)]
-    record = _Record(history, diary[diary.dates <= today[-1]], prior)
+    record = _Reactions(history, diary[diary.dates <= today[-1]], prior)
     seen = np.searchsorted(record.rows + 1, origins, "right")  # both sessions have closed
     size, lean = record.sizes[seen], record.leans[seen]
     chances = _chances(history.dates[: origins[0] + 1], today, diary, lean)
@@ -103,7 +103,7 @@ def by_run(due: Floats) -> Floats:
     return np.add.reduceat(due, HORIZONS - RUN_DAYS, axis=1) / RUN_DAYS
 
 
-class _Record:
+class _Reactions:
     """How a series has reacted. `sizes[n]` and `leans[n]` are what its first n events showed."""
 
     def __init__(self, history: History, diary: Diary, prior: Prior) -> None:
