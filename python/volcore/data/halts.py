@@ -19,6 +19,8 @@ def is_hidden(history: History) -> Flags:
 
 
 def traded(history: History) -> History:
+    if not history.marks.any():
+        return history
     hidden = is_hidden(history)
     return history[~hidden] if hidden.any() else history  # type: ignore[index]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntFlag
 from typing import Literal
 
@@ -68,7 +68,7 @@ class History:
     def __getitem__(self, rows: slice) -> History:
         fields = {name: column[rows] for name, column in self.fields.items()}
         dates, values, marks = self.dates[rows], self.values[rows], self.marks[rows]
-        return replace(self, dates=dates, values=values, fields=fields, marks=marks)
+        return History(self.name, dates, values, self.kind, self.periods_per_year, fields, marks)
 
     def rows_through(self, date: np.datetime64) -> int:
         """How many rows are dated `date` or earlier."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from volcore.arrays import Dates, Floats
+from volcore.arrays import Dates, Floats, Integers
 from volcore.data.history import History
 from volcore.data.reading import Reading
 
@@ -87,10 +87,11 @@ class Panel:
         main = arrays.pop(MAIN_FIELD[self.kind])
         histories = []
         for column, name in enumerate(self.names):
-            rows = np.flatnonzero(~np.isnan(main[:, column]))
-            values = main[rows, column]
+            known = np.flatnonzero(~np.isnan(main[:, column]))
+            values = main[known, column]
+            rows = _as_slice(known[1:] if self.kind == "prices" else known)
             if self.kind == "prices":
-                rows, previous = rows[1:], values[:-1]
+                previous = values[:-1]
                 values = np.log(values[1:] / previous)
             elif "high" in arrays:
                 previous = np.exp(-values)
@@ -106,6 +107,13 @@ class Panel:
                 history = _annotated(history, self.annotations[name])
             histories.append(history)
         return histories
+
+
+def _as_slice(rows: Integers) -> Integers | slice:
+    """Rows without a hole are a slice, which copies nothing."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return slice(rows[0], rows[-1] + 1)
+    return rows
 
 
 def _annotated(history: History, annotations: Annotations) -> History:

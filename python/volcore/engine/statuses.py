@@ -21,7 +21,10 @@ _STALE_DAYS, _STALE_PERIODS = 14, 3  # longer than any market's holiday
 
 def row_statuses(history: History) -> np.ndarray:
     """`check` in a halt, on a row whose repair took hindsight, and for a while after a doubt."""
-    status = np.where(history.marks > 0, CHECK, OK).astype(np.int8)
+    status = np.full(len(history), OK, np.int8)
+    if not history.marks.any():
+        return status
+    status[history.marks > 0] = CHECK
     for row in np.flatnonzero(marked(history, Mark.DOUBTED)):
         status[row : row + _DOUBT_ROWS] = CHECK
     return status

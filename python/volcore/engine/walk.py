@@ -67,7 +67,7 @@ def walk(
 
 def joined(parts: Sequence[Block], history: History) -> Block:
     """Consecutive parts as one block, on `history` itself and not on a worker's copy."""
-    forecast = _stacked([part.forecast for part in parts])
+    forecast = _stacked([part.forecast for part in parts]) if parts[1:] else parts[0].forecast
     status = np.concatenate([part.status for part in parts])
     status = np.maximum(status, row_statuses(history)[parts[0].first :])
     return replace(parts[0], history=history, forecast=forecast, status=status)
