@@ -30,4 +30,4 @@ def test_arch(measure, panel):
         models = (arch_model(100 * h.returns, o=1, dist="t") for h in panel.histories())
         return [model.fit(disp="off").loglikelihood for model in models]
 
-    assert np.isfinite(measure(JOB, "arch", fit_all, target=20, rounds=1)).all()
+    assert np.isfinite(measure(JOB, "arch", fit_all, target=50, rounds=1)).all()
