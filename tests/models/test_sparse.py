@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 
 import numpy as np
@@ -157,7 +158,10 @@ def test_a_fit_too_large_for_memory_is_refused(estimator):
         estimator().fit(np.zeros((200_000, 1)), np.zeros(200_000))
 
 
-def test_ctrl_c_stops_a_fit_that_would_not_end():
+def test_ctrl_c_stops_a_fit_that_would_not_end(request):
+    # A shell's background job ignores Ctrl-C, and this test would then never end.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     x, y = noisy_sinc(0)
     threading.Timer(0.05, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
