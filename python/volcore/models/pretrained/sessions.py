@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Dates, Integers
+from volcore.data.readers import cadence
 
 _RECENT_ROWS = 56
 _LONGEST_HOLIDAY = 10  # calendar days; a longer break is a suspension
@@ -42,8 +43,7 @@ def expected_sessions(dates: Dates, until: np.datetime64) -> np.busdaycalendar:
 
 
 def _weekdays(days: Dates) -> Integers:
-    """Monday is 0."""
-    return (days.view(np.int64) + 3) % _WEEK
+    return cadence.weekdays(days.view(np.int64))
 
 
 def _rules(days: Dates) -> list[Integers]:
