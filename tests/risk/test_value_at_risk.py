@@ -93,10 +93,10 @@ def test_the_tail_is_that_of_the_record_mixed_with_students_t():
     daily = 0.2 / np.sqrt(252)
     shocks = np.random.default_rng(1).standard_t(6, 1065) / np.sqrt(1.5)
     table = volcore.forecast(returns_panel(daily * shocks), 1, Steady(), risk=True)
-    record = shocks[-999:]  # it starts after a warm-up
+    record = shocks[16:]  # it starts after a warm-up
 
     def share_below(shock):
-        return (np.sum(record <= shock) + 400 * t.cdf(shock * np.sqrt(2), 4)) / (999 + 400)
+        return (np.sum(record <= shock) + 400 * t.cdf(shock * np.sqrt(2), 4)) / (len(record) + 400)
 
     quantile = brentq(lambda shock: share_below(shock) - 0.01, -9, 0)
     assert table["var_1"].item() == pytest.approx(-np.expm1(daily * quantile), rel=0.005)
@@ -123,7 +123,8 @@ def test_var_is_breached_at_its_rate_and_an_unfiltered_one_in_clusters():
     result = volcore.compare(data, ["garch", Steady()], 1, risk=True, refit_every=750)
     summary = result.risk_summary.set_index(["model", "horizon"])
     assert summary.loc["garch", "breach_rate"].to_numpy() == pytest.approx(0.01, abs=0.004)
-    assert summary.loc[("garch", 1), "shortfall_ratio"] == pytest.approx(1, abs=0.05)
+    # The shared shape's tail is fatter than these normal shocks', by 5% at its weight.
+    assert summary.loc[("garch", 1), "shortfall_ratio"] == pytest.approx(0.95, abs=0.02)
     assert summary.loc["garch", "periods"].tolist() == [12 * 1499, 12 * 149]
     tests = result.risk_backtests.query("horizon == 1").groupby("model")["conditional_coverage_p"]
     assert tests.median()["steady"] < tests.median()["garch"]

@@ -44,7 +44,7 @@ class Archive:
         for name, column in zip(self._figures, columns, strict=True):
             np.concatenate([block.forecast.part(name).ravel() for block in blocks], out=column)
         figures = pd.DataFrame(columns.T, columns=self._figures, copy=False)
-        hollow = [replace(block, forecast=_HOLLOW, earlier=None) for block in blocks]
+        hollow = [replace(block, forecast=_HOLLOW, stints=()) for block in blocks]
         self._chunks.append((hollow, self._keep(figures)))
         if risk is not None:
             self._risks.append(self._keep(risk))

@@ -4,7 +4,6 @@ A contest, a study and today's forecast differ only in their schedules.
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,18 +12,16 @@ from itertools import pairwise
 import numpy as np
 from tqdm import tqdm
 
-from volcore.arrays import Floats
 from volcore.data.halts import traded
 from volcore.data.history import History
 from volcore.data.universe import Universe
 from volcore.engine.executors import Jobs, run_tasks
 from volcore.engine.schedule import Schedule
-from volcore.engine.statuses import FALLBACK
 from volcore.engine.table import Block
 from volcore.engine.walk import FailedFit, Refit, joined, walk
-from volcore.models.combine import Average, as_panel_model, mean_forecast
+from volcore.models.combine import Average, as_panel_model
 from volcore.models.outliers import with_outliers_noted
-from volcore.models.protocol import Forecast, Model, PanelModel
+from volcore.models.protocol import Model, PanelModel
 from volcore.models.target import Target
 
 SERIES_PER_CHUNK = 100
@@ -72,8 +69,9 @@ def run(
             for entrant, models in zip(entrants, prepared, strict=True):
                 progress.set_description(entrant.model.name, refresh=False)
                 started = time.perf_counter()
-                reused = _from_members(entrant, entrants, blocks)
-                blocks += reused or _walk_chunk(entrant, models, chunk, target, jobs)
+                members = _members_run(entrant, entrants, target)
+                reusable = [block for block in blocks if block.model in members]
+                blocks += _walk_chunk(entrant, models, chunk, reusable, target, jobs)
                 entrant.seconds += time.perf_counter() - started
                 progress.update()
             names = {history.name for history in chunk}
@@ -104,13 +102,15 @@ def _walk_chunk(
     entrant: Entrant,
     models: Sequence[PanelModel | Exception],
     chunk: Sequence[History],
+    members: Sequence[Block],
     target: Target,
     jobs: Jobs,
 ) -> list[Block]:
-    schedule, tasks, edges = entrant.schedule, [], [0]
+    tasks, edges = [], [0]
     for history in chunk:
-        windows = schedule.windows(history)
-        refits = [Refit(schedule.cutoffs[at], windows[at], models[at]) for at in windows]
+        refits = _refits(entrant, models, history, target)
+        if own := [block for block in members if block.history is history]:
+            refits = list(_reusing_fits(refits, own))
         for start in range(0, len(refits), _REFITS_PER_TASK):
             some = refits[start : start + _REFITS_PER_TASK]
             tasks.append(partial(walk, entrant.model.name, history, target, some))
@@ -126,29 +126,30 @@ def _walk_chunk(
     ]
 
 
-def _from_members(entrant: Entrant, others: Sequence[Entrant], done: list[Block]) -> list[Block]:
-    """An average's blocks from its members' own, if all have run alike and none has failed."""
+def _refits(
+    entrant: Entrant, models: Sequence[PanelModel | Exception], history: History, target: Target
+) -> list[Refit]:
+    schedule = entrant.schedule
+    windows = schedule.windows(history)
+    refits = [Refit(schedule.cutoffs[at], windows[at], models[at]) for at in windows]
+    if refits and entrant.model.fits_nothing(target):
+        whole = replace(refits[0].window, start=0, stop=len(history))
+        return [refits[0]._replace(window=whole)]
+    return refits
+
+
+def _members_run(entrant: Entrant, others: Sequence[Entrant], target: Target) -> set[str]:
+    """Those members of an average that are entrants too, and are fitted on its cut-offs."""
     average, cutoffs = entrant.model, entrant.schedule.cutoffs
     if not isinstance(average, Average):
-        return []
+        return set()
     alike = [other.model for other in others if np.array_equal(other.schedule.cutoffs, cutoffs)]
-    by_model = defaultdict(list)
-    for block in done:
-        by_model[block.model].append(block)
-    walks = [by_model[member.name] for member in average.members]
-    if not all(walks) or any(member not in alike for member in average.members):
-        return []
-    if any(FALLBACK in block.status for blocks in walks for block in blocks):
-        return []
-    return [_mean_block(average.name, blocks) for blocks in zip(*walks, strict=True)]
+    return {m.name for m in average.members if m in alike and not m.fits_nothing(target)}
 
 
-def _mean_block(name: str, blocks: Sequence[Block]) -> Block:
-    value = mean_forecast([block.forecast.value for block in blocks], blocks[0].target)
-    status = np.max([block.status for block in blocks], axis=0)
-    earlier = partial(_mean_earlier, blocks)
-    return replace(blocks[0], model=name, forecast=Forecast(value), status=status, earlier=earlier)
-
-
-def _mean_earlier(blocks: Sequence[Block]) -> Floats:
-    return mean_forecast([block.earlier() for block in blocks if block.earlier], blocks[0].target)
+def _reusing_fits(refits: Sequence[Refit], members: Sequence[Block]) -> Iterator[Refit]:
+    """An average's refits, with the fits that its members' own blocks hold."""
+    for at, refit in enumerate(refits):
+        fits = {block.model: fit for block in members if (fit := block.stints[at].fitted)}
+        model = refit.model
+        yield refit._replace(model=model.reusing(fits) if isinstance(model, Average) else model)

@@ -9,7 +9,7 @@ import pandas as pd
 from volcore.data.history import History
 from volcore.data.reading import warn
 from volcore.engine.statuses import STATUSES, row_statuses
-from volcore.engine.table import Block
+from volcore.engine.table import Block, Stint
 from volcore.errors import InputError
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
@@ -58,8 +58,9 @@ def _block(
     grid[1:, positions[unfit], columns[unfit]] = np.nan
     status = row_statuses(history)
     np.maximum.at(status, positions, pd.Index(STATUSES).get_indexer(pd.Index(rows["status"])))
-    forecast, earlier = Forecast(*grid[:, first:]), partial(np.array, grid[0, :first])
-    return Block(history, model, target, first, forecast, status[first:], earlier)
+    forecast = Forecast(*grid[:, first:])
+    stint = Stint(len(history) - first, partial(np.array, grid[0, :first]))
+    return Block(history, model, target, first, forecast, status[first:], [stint])
 
 
 def _check_scale(blocks: Sequence[Block]) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,27 @@ import pandas as pd
 from volcore.arrays import Floats, Integers
 from volcore.data.history import History
 from volcore.engine.statuses import STATUSES, scored_outcomes
-from volcore.models.protocol import Forecast
+from volcore.models.protocol import Fitted, Forecast
 from volcore.models.target import Target
 
 _BEYOND = np.array(["NaT"], dtype="datetime64[D]")
 
 
+class Stint(NamedTuple):
+    """A run of origins that one fit serves.
+
+    `earlier` gives, on demand, its forecasts from the rows just before them, NaN where it has none.
+    They are never scored: they start the record of its errors.
+    """
+
+    origins: int
+    earlier: Callable[[], Floats]
+    fitted: Fitted | None = None  # unless the fit failed, or the forecasts were made elsewhere
+
+
 @dataclass(frozen=True)
 class Block:
-    """One model's forecasts for one series, from row `first` on, with a status for each origin.
-
-    `earlier` gives, on demand, the model's forecasts from the rows just before the first origin,
-    NaN where it has none. They are never scored: they start the record of its errors.
-    """
+    """One model's forecasts for one series, from row `first` on, with a status for each origin."""
 
     history: History
     model: str
@@ -32,7 +40,7 @@ class Block:
     first: int
     forecast: Forecast
     status: np.ndarray
-    earlier: Callable[[], Floats] | None = None
+    stints: Sequence[Stint] = ()
 
     @property
     def origins(self) -> Integers:
@@ -44,15 +52,8 @@ class Block:
             return np.full(self.forecast.value.shape, np.nan)
         return scored_outcomes(self.history, self.target)[self.origins]
 
-    def record(self) -> tuple[History, Floats]:
-        """The history from the earliest forecast on, with the forecast from each of its rows."""
-        value = self.forecast.value
-        if self.earlier:
-            value = np.concatenate([self.earlier(), value])
-        return self.history[self.first + len(self.status) - len(value) :], value
-
     def at(self, horizons: tuple[int, ...]) -> "Block":
-        """The forecasts at some of the horizons, without the earlier ones."""
+        """The forecasts at some of the horizons, without the stints."""
         if horizons == self.target.horizons:
             return self
         columns = [self.target.horizons.index(horizon) for horizon in horizons]

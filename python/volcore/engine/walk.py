@@ -10,15 +10,15 @@ import numpy as np
 from volcore.arrays import Floats
 from volcore.data.halts import traded, traded_rows
 from volcore.data.history import History
-from volcore.engine.intervals import RECORD_DAYS
+from volcore.engine.record import RECORD_DAYS
 from volcore.engine.schedule import Window
 from volcore.engine.statuses import FALLBACK, IN_SAMPLE, OK, row_statuses
-from volcore.engine.table import Block
+from volcore.engine.table import Block, Stint
 from volcore.models.baselines import NO_CHANGE
 from volcore.models.protocol import Fitted, Forecast, PanelModel
 from volcore.models.target import Target
 
-_WARM_UP = 66
+_WARM_UP = 15
 
 
 class Refit(NamedTuple):
@@ -43,7 +43,7 @@ def walk(
     """The forecasts of consecutive refits. A failed one falls back to no change."""
     first = refits[0].window.first
     status = np.full(refits[-1].window.stop - first, OK, np.int8)
-    forecasts, failures, earlier = [], [], None
+    forecasts, failures, stints = [], [], []
     for cutoff, window, model in refits:
         own_status = status[window.first - first : window.stop - first]
         span, origin = history[window.start : window.stop], window.first - window.start
@@ -61,8 +61,9 @@ def walk(
             forecast = _over_halts(fitted, span, origin)
             own_status[:] = FALLBACK
         forecasts.append(forecast)
-        earlier = earlier or partial(_earlier_forecasts, fitted, span[:origin], target)
-    return Block(history, name, target, first, _stacked(forecasts), status, earlier), failures
+        earlier = partial(_earlier_forecasts, fitted, span[: origin + 1], target)
+        stints.append(Stint(len(own_status), earlier, None if FALLBACK in own_status else fitted))
+    return Block(history, name, target, first, _stacked(forecasts), status, stints), failures
 
 
 def joined(parts: Sequence[Block], history: History) -> Block:
@@ -70,7 +71,8 @@ def joined(parts: Sequence[Block], history: History) -> Block:
     forecast = _stacked([part.forecast for part in parts]) if parts[1:] else parts[0].forecast
     status = np.concatenate([part.status for part in parts])
     status = np.maximum(status, row_statuses(history)[parts[0].first :])
-    return replace(parts[0], history=history, forecast=forecast, status=status)
+    stints = [stint for part in parts for stint in part.stints]
+    return replace(parts[0], history=history, forecast=forecast, status=status, stints=stints)
 
 
 def _over_halts(fitted: Fitted, span: History, first: int) -> Forecast:
@@ -95,13 +97,13 @@ def _checked(forecast: Forecast, origins: int, target: Target) -> Forecast:
 
 
 def _earlier_forecasts(fitted: Fitted, span: History, target: Target) -> Floats:
-    """A fit's forecasts over the end of its own training span."""
-    first = max(len(span) - RECORD_DAYS, min(_WARM_UP, len(span) // 3))
+    """A fit's forecasts over the end of `span`, but for its last row, which is the first origin."""
+    first = max(len(span) - 1 - RECORD_DAYS, min(_WARM_UP, len(span) - 1))
     shape = (len(span) - first, len(target.horizons))
     try:
-        return _over_halts(fitted, span, first).value.reshape(shape)
+        return _over_halts(fitted, span, first).value.reshape(shape)[:-1]
     except Exception:  # no model is bound to forecast the past; its record then starts empty
-        return np.full(shape, np.nan)
+        return np.full(shape, np.nan)[:-1]
 
 
 def _stacked(forecasts: Sequence[Forecast]) -> Forecast:

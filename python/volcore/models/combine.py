@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from volcore.arrays import Floats
 from volcore.data.history import History
 from volcore.data.universe import Universe
 from volcore.errors import InputError
+from volcore.models.baselines import Rule
 from volcore.models.measures import daily_variance
 from volcore.models.protocol import (
     Fitted,
@@ -34,11 +35,11 @@ def as_panel_model(model: Model) -> PanelModel:
 
 @dataclass(frozen=True)
 class Lifted(PanelModel):
-    """A `Forecaster` or a `PooledForecaster`. The latter's `fit_pooled` serves every series."""
+    """A `Forecaster` or a `PooledForecaster`. A `ready` fit, as the latter's, serves as it is."""
 
     name: str
     model: Model
-    pooled_fit: Fitted | None = None
+    ready: Fitted | None = None
 
     @property
     def is_pooled(self) -> bool:
@@ -52,14 +53,17 @@ class Lifted(PanelModel):
     def fixed_target(self) -> Target | None:
         return fixed_target(self.model)
 
+    def fits_nothing(self, target: Target) -> bool:
+        return isinstance(self.model, Rule) or self.trained_until is not None
+
     def fit_panel(self, past: Universe, target: Target) -> Lifted:
         if not isinstance(self.model, PooledForecaster):
             return self
-        return replace(self, pooled_fit=self.model.fit_pooled(past.histories, target))
+        return replace(self, ready=self.model.fit_pooled(past.histories, target))
 
     def fit(self, history: History, target: Target) -> Fitted:
-        if self.pooled_fit is not None:
-            return self.pooled_fit
+        if self.ready is not None:
+            return self.ready
         return self.model.fit(history, target)  # type: ignore[union-attr]
 
 
@@ -86,6 +90,9 @@ class Composite(PanelModel):
     def fixed_target(self) -> Target | None:
         return next(filter(None, map(fixed_target, self.members)), None)
 
+    def fits_nothing(self, target: Target) -> bool:
+        return all(member.fits_nothing(target) for member in self.members)
+
     def notes(self) -> list[str]:
         return [note for member in self.members for note in member.notes()]
 
@@ -102,6 +109,14 @@ class Average(Composite):
     def fit(self, history: History, target: Target) -> Fitted:
         return _FittedAverage([member.fit(history, target) for member in self.members], target)
 
+    def reusing(self, fits: Mapping[str, Fitted]) -> Average:
+        """For one series and cut-off, at which the members named in `fits` have been fitted."""
+        members = [
+            Lifted(member.name, member, fits[member.name]) if member.name in fits else member
+            for member in self.members
+        ]
+        return replace(self, members=members)
+
 
 @dataclass(frozen=True)
 class _FittedAverage:
@@ -114,10 +129,10 @@ class _FittedAverage:
 
     def forecast(self, history: History, first: int) -> Forecast:
         values = [member.forecast(history, first).value for member in self.members]
-        return Forecast(mean_forecast(values, self.target))
+        return Forecast(_mean_forecast(values, self.target))
 
 
-def mean_forecast(values: Sequence[Floats], target: Target) -> Floats:
+def _mean_forecast(values: Sequence[Floats], target: Target) -> Floats:
     if target.kind == "forward":
         return np.sqrt(np.mean(np.square(values), axis=0))
     mean = np.mean(values, axis=0)
@@ -129,6 +144,9 @@ class CloseToClose(Composite):
 
     Forecasts are scaled by the ratio of the measure to squared returns on the training span.
     """
+
+    def fits_nothing(self, target: Target) -> bool:
+        return target.measure == "returns" and super().fits_nothing(target)
 
     def fit(self, history: History, target: Target) -> Fitted:
         fitted = self.members[0].fit(history, replace(target, measure="returns"))

@@ -40,6 +40,12 @@ class Forecast:
         part = getattr(self, name)
         return np.full(self.value.shape, np.nan) if part is None else part
 
+    def after_gap(self, origins: int) -> Forecast:
+        """With that many origins of NaN before its own."""
+        gap = np.full((origins, self.value.shape[1]), np.nan)
+        given = {name: part for name, part in vars(self).items() if part is not None}
+        return Forecast(**{name: np.concatenate([gap, part]) for name, part in given.items()})
+
     def picked(self, index: Any) -> Forecast:
         """Some of the origins or horizons."""
         given = {name: part[index] for name, part in vars(self).items() if part is not None}
@@ -79,6 +85,10 @@ class PanelModel(ABC):
     def notes(self) -> list[str]:
         """After `read_panel`: what it drew on beside each series' own past, for the user."""
         return []
+
+    def fits_nothing(self, target: Target) -> bool:
+        """Then it needs no refit and no training span: it reads each series whole."""
+        return trained_until(self) is not None
 
     @property
     def reads_panel(self) -> bool:

@@ -1,52 +1,67 @@
-"""The tail of a series' shocks: its returns over the volatility that was forecast for them.
+"""The tail of some shocks: returns over the volatility that was forecast for them.
 
 A series has seen few bad fortnights, and one of them would decide its tail. So every series starts
 from a shape that markets share, and its own record counts for as many periods as it really spans.
 """
 
+from functools import cache, lru_cache
+
 import numpy as np
 
+from volcore._core import record as core
 from volcore.arrays import Floats
+from volcore.engine.record import RECORD_DAYS, Record
 
-_SHAPE_PERIODS = 400  # what the shared shape counts for
-_POINTS = 20_000
+SHAPE_PERIODS = 400  # what the shared shape counts for
+SHAPE_LEVEL = 0.99  # beyond it the shape is unchecked, so a series needs its own record
+
+_TAIL_POINTS = 50
 _CAP = 8  # mean absolute shocks: what one can count for in the scale
 _USUAL_BIAS = 0.1  # of a sound model's forecasts, on a log scale
 _FURTHEST = 2.5  # times the value at risk: what one shock can count for in the shortfall
 
 
+def scales_of(one_day: Record, expected: Floats) -> Floats:
+    """At each origin, the shocks' standard deviation: `expected`, unless they show another."""
+    sizes, spreads = core.spreads(*one_day, _CAP).T
+    bias = np.log(np.where(spreads > 0, spreads / _shape_spread() / expected, 1))
+    chance = _USUAL_BIAS + 2 / np.sqrt(np.maximum(sizes, 1))
+    bias = np.copysign(np.maximum(np.abs(bias), chance), bias)
+    return expected * np.exp(bias - chance**2 / bias)
+
+
+def tail_losses(
+    record: Record, horizon: int, level: float, scales: Floats, curvatures: Floats
+) -> Floats:
+    """Origin × (value at risk, expected shortfall), in standard deviations of the loss.
+
+    A long position's `curvatures` are its volatilities, since it cannot lose more than its value,
+    and a short's are their negatives. NaN at a level that needs a longer record.
+    """
+    tail = 1 - level
+    weights = 1 / horizon, SHAPE_PERIODS, SHAPE_PERIODS * tail / _TAIL_POINTS
+    losses = core.tail_losses(*record, *weights, _shape(tail), tail, _FURTHEST, scales, curvatures)
+    if level > SHAPE_LEVEL:
+        losses[core.spreads(*record, _CAP)[:, 0] < round(1 / tail)] = np.nan
+    return losses
+
+
+@lru_cache
+def _shape(tail: float) -> Floats:
+    """As many of its lowest points as a mixture with the longest record can need."""
+    shares = np.arange(0.5, _TAIL_POINTS * (2 + RECORD_DAYS / SHAPE_PERIODS)) * tail / _TAIL_POINTS
+    return _student_quantiles(shares[shares < 1])
+
+
+@cache
+def _shape_spread(points: int = 20_000) -> float:
+    shape, nothing = _student_quantiles(np.arange(0.5, points) / points), np.array([np.nan])
+    return float(core.spreads(shape, nothing, nothing, _CAP)[0, 1])
+
+
 def _student_quantiles(shares: Floats) -> Floats:
     """Of Student's t with four degrees of freedom and a variance of 1, which has a closed form."""
     root = np.sqrt(4 * shares * (1 - shares))
-    return np.sign(shares - 0.5) * np.sqrt(2 * (np.cos(np.arccos(root) / 3) / root - 1))
-
-
-def _spread(shocks: Floats) -> float:
-    return float(np.sqrt(np.mean(np.minimum(shocks**2, (_CAP * np.abs(shocks).mean()) ** 2))))
-
-
-_SHAPE = _student_quantiles((np.arange(_POINTS) + 0.5) / _POINTS)
-_SHAPE_SPREAD = _spread(_SHAPE)
-
-
-def scale_of(shocks: Floats, expected: float) -> float:
-    """The standard deviation of one-day shocks: `expected`, unless they clearly show another."""
-    if not shocks.any():
-        return expected
-    bias = np.log(_spread(shocks) / _SHAPE_SPREAD / expected)
-    chance = _USUAL_BIAS + 2 / np.sqrt(len(shocks))
-    return expected if abs(bias) < chance else expected * np.exp(bias - chance**2 / bias)
-
-
-def worst_shocks(ordered: Floats, horizon: int, scale: float, tail: float) -> tuple[Floats, Floats]:
-    """The worst `tail` of a sorted record and the shape together: rising shocks, and weights."""
-    wanted = tail * (len(ordered) / horizon + _SHAPE_PERIODS)
-    own_weight, shape_weight = 1 / horizon, _SHAPE_PERIODS / _POINTS
-    own = ordered[: int(wanted / own_weight) + 1]
-    shared = scale * _SHAPE[: int(wanted / shape_weight) + 1]
-    shocks = np.concatenate([own, shared])
-    order = shocks.argsort(kind="stable")
-    weights = np.where(order < len(own), own_weight, shape_weight)
-    count = weights.cumsum().searchsorted(wanted) + 1
-    shocks = shocks[order[:count]]
-    return np.maximum(shocks, min(_FURTHEST * shocks[-1], shocks[-1])), weights[:count]
+    return np.sign(shares - 0.5) * np.sqrt(
+        2 * np.maximum(np.cos(np.arccos(root) / 3) / root - 1, 0)
+    )

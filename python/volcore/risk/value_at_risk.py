@@ -2,30 +2,29 @@
 
 Each past close-to-close return over the horizon is divided by the volatility that the model had
 forecast for it. The tail of those shocks is multiplied by today's forecast. Both figures are losses
-of a long position in one series, as positive fractions of its value.
+of a position in one series, as positive fractions of its value.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
 from volcore.data.history import History
-from volcore.engine.intervals import known_errors, per_unit_forecast
+from volcore.engine.record import Outcomes, Record, Track, tracks
 from volcore.engine.statuses import without_unscored
 from volcore.engine.table import Block, long_table
 from volcore.errors import InputError
 from volcore.models.measures import daily_variance
 from volcore.models.target import Target, shifted
-from volcore.risk.tails import scale_of, worst_shocks
+from volcore.risk.tails import scales_of, tail_losses
 from volcore.volatility import rolling_mean
 
 RISK_HORIZONS = (1, 10)
 RISK_LEVEL = 0.99
-_SHAPE_LEVEL = 0.99  # beyond it the shared shape is unchecked, so a series needs its own record
 
 
 def aimed_at_risk(target: Target, level: float) -> Target:
@@ -42,7 +41,8 @@ def risk_table(blocks: Sequence[Block], level: float = RISK_LEVEL) -> pd.DataFra
 
     `var` and `es` are NaN at a level that needs a longer record than the model has.
     """
-    return long_table([part for block in blocks for part in _block_risk(block, level)])
+    parts = [part for block in blocks for part in risk_cells(block, shocks_of(block), [level])]
+    return long_table(parts)
 
 
 def lacking_risk(risk: pd.DataFrame) -> dict[str, str]:
@@ -53,36 +53,81 @@ def lacking_risk(risk: pd.DataFrame) -> dict[str, str]:
     return dict.fromkeys(counts["series"][counts["var"] == 0], reason)
 
 
-def _block_risk(block: Block, level: float) -> Iterator[tuple[tuple[int], dict[str, Any]]]:
-    history, record = block.record()
-    count, tail = len(block.status), 1 - level
-    least = 0 if level <= _SHAPE_LEVEL else round(1 / tail)
-    scales = _expected_scales(history, block.target)[-count:]
-    for horizon in RISK_HORIZONS:
-        annual = record[:, block.target.horizons.index(horizon)]
-        volatility = annual * np.sqrt(horizon / history.periods_per_year)
-        returns = shifted(horizon * rolling_mean(history.returns, horizon), horizon)
-        returns = without_unscored(returns[:, None], history, [horizon])[:, 0]
-        shocks = per_unit_forecast(returns, volatility)
-        var, es = np.full((2, count), np.nan)
-        for rows, ordered in known_errors(shocks, count, horizon, least):
-            if horizon == 1:  # it comes first, and has the most to say of the scale
-                scales[rows] = scale_of(ordered, scales[rows.start])
-            worst, weights = worst_shocks(ordered, horizon, scales[rows.start], tail)
-            losses = -np.expm1(np.outer(volatility[-count:][rows], worst))
-            var[rows], es[rows] = losses[:, -1], losses @ weights / weights.sum()
-        cells = {
-            "series": history.name,
-            "model": block.model,
-            "horizon": horizon,
-            "origin": history.dates[-count:].astype("datetime64[s]"),
-            "level": level,
-            "var": var,
-            "es": es,
-            "loss": -np.expm1(returns[-count:]),
-            "status": block.status,
-        }
-        yield (count,), cells
+class Shocks(NamedTuple):
+    """One fit's track, as risk horizon × row. Nothing in it is annualised."""
+
+    track: Track
+    volatilities: Floats
+    values: Floats  # the log returns that followed, over those volatilities
+    expected_scales: Floats  # by row
+
+
+def shocks_of(block: Block) -> list[Shocks]:
+    history = block.history
+    years = np.array(RISK_HORIZONS) / history.periods_per_year
+    outcomes = list(map(Outcomes.of, later_returns(history), RISK_HORIZONS))
+    columns = [block.target.horizons.index(horizon) for horizon in RISK_HORIZONS]
+    scales, found = _expected_scales(history, block.target), []
+    for track in tracks(block):
+        volatilities = (track.forecasts[:, columns] * np.sqrt(years)).T
+        pairs = zip(outcomes, volatilities, strict=True)
+        values = np.array([each.per_unit(volatility, track.rows) for each, volatility in pairs])
+        found.append(Shocks(track, volatilities, values, scales[track.rows]))
+    return found
+
+
+def later_returns(history: History) -> Floats:
+    """Risk horizon × row: the log return over the next days, NaN where it is not to be scored."""
+    sums = [shifted(days * rolling_mean(history.returns, days), days) for days in RISK_HORIZONS]
+    return without_unscored(np.transpose(sums), history, RISK_HORIZONS).T
+
+
+def risk_cells(
+    block: Block, stints: Sequence[Shocks], levels: Sequence[float], side: float = 1
+) -> Iterator[tuple[tuple[int], dict[str, Any]]]:
+    """The risk table's parts for a position of 1 or, with a `side` of −1, for a short one."""
+    figures = np.concatenate([_figures(shocks, levels, side) for shocks in stints], axis=2)
+    losses = -side * np.expm1(later_returns(block.history)[:, block.origins])
+    origins = block.history.dates[block.origins].astype("datetime64[s]")
+    for level, by_horizon in zip(levels, figures, strict=True):
+        for horizon, rows, loss in zip(RISK_HORIZONS, by_horizon, losses, strict=True):
+            cells = {
+                "series": block.history.name,
+                "model": block.model,
+                "horizon": horizon,
+                "origin": origins,
+                "level": level,
+                "var": rows[:, 0],
+                "es": rows[:, 1],
+                "loss": loss,
+                "status": block.status,
+            }
+            yield (len(origins),), cells
+
+
+def _figures(shocks: Shocks, levels: Sequence[float], side: float) -> Floats:
+    """Level × risk horizon × origin × (value at risk, expected shortfall)."""
+    count = shocks.track.length
+    volatilities = shocks.volatilities[:, -count:]
+    expected = shocks.expected_scales[-count:]
+    losses = losses_in_deviations(side * shocks.values, levels, expected, side * volatilities)
+    return volatilities[..., None] * losses
+
+
+def losses_in_deviations(
+    shocks: Floats, levels: Sequence[float], expected_scales: Floats, curvatures: Floats
+) -> Floats:
+    """`tail_losses` by level and risk horizon. The origins are the last rows of `shocks`."""
+    pairs = zip(shocks, RISK_HORIZONS, strict=True)
+    records = [Record.of(values, len(expected_scales), horizon) for values, horizon in pairs]
+    scales = scales_of(records[0], expected_scales)  # one day has the most to say of the scale
+    by_horizon = list(zip(records, RISK_HORIZONS, curvatures, strict=True))
+    return np.array(
+        [
+            [tail_losses(record, days, level, scales, own) for record, days, own in by_horizon]
+            for level in levels
+        ]
+    )
 
 
 def _expected_scales(history: History, target: Target) -> Floats:

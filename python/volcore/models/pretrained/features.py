@@ -49,9 +49,9 @@ class Description(NamedTuple):
     due_by_day: dict[int, Floats]
 
 
-def check_history(history: History, rows: int | None = None) -> None:
-    """Refuse a series that the network cannot read, or cannot read from its first `rows`."""
-    if (days := len(history.returns[:rows])) < MIN_DAYS:
+def check_history(history: History) -> None:
+    """Refuse a series that the network cannot read."""
+    if (days := len(history.returns)) < MIN_DAYS:
         raise InputError(
             f"It has {days} daily returns, and this model needs {MIN_DAYS} ({MIN_DAYS + 1} prices)."
         )

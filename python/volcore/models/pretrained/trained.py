@@ -16,7 +16,7 @@ from volcore.data.history import History
 from volcore.data.universe import Universe
 from volcore.errors import InputError
 from volcore.models.baselines import complete_window
-from volcore.models.pretrained.features import check_history, describe
+from volcore.models.pretrained.features import MIN_DAYS, check_history, describe
 from volcore.models.pretrained.horizons import (
     LONGEST,
     between_horizons,
@@ -77,8 +77,13 @@ class TrainedNetwork(PanelModel):
         return TrainedNetwork(self.name, self.vintages, target, self.surroundings)
 
     def forecast(self, history: History, first: int) -> Forecast:
-        """With an interval, and the events' own move, on the `forward` target."""
-        check_history(history, first + 1)
+        """With an interval, and the events' own move, on the `forward` target.
+
+        It is NaN from rows that have too few days before them.
+        """
+        check_history(history)
+        if (early := MIN_DAYS - 1 - first) > 0:
+            return self.forecast(history, first + early).after_gap(early)
         situation = self.surroundings.around(history)
         parts = [self._ahead(situation, *batch) for batch in self._batches(history.dates, first)]
         ahead = _Ahead(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))

@@ -40,6 +40,7 @@ from volcore.errors import InputError
 from volcore.models import registry
 from volcore.models.baselines import KNOWN_RETURNS
 from volcore.models.protocol import Model, PanelModel, trained_until
+from volcore.models.target import Target
 from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, lacking_risk, risk_table
 from volcore.scoring.losses import Losses, common_losses
 from volcore.workflows.compare.result import Comparison
@@ -147,7 +148,7 @@ def compare(
         "risk_level": risk_level if risk else None,
     }
     failed_fits = [fit for entrant in entrants for fit in entrant.failed_fits]
-    runs = _runs(names, entrants, refit_days)
+    runs = _runs(names, entrants, refit_days, aim)
     reading = extended(problem.reading, [], paths_among(forecasts))
     return Comparison(
         runs, notes, problem, losses, failed_fits, archive, settings=settings, reading=reading
@@ -254,13 +255,13 @@ def _models(
 
 
 def _runs(
-    names: list[str], entrants: Sequence[Entrant], refit_days: dict[str, int]
+    names: list[str], entrants: Sequence[Entrant], refit_days: dict[str, int], target: Target
 ) -> pd.DataFrame:
     """Supplied forecasts have no fits and no time."""
     rows: dict[str, Any] = {name: (name, None, 0, np.nan) for name in names}
     for entrant in entrants:
         name = entrant.model.name
-        is_refitted = len(entrant.schedule.cutoffs) > 1 and trained_until(entrant.model) is None
+        is_refitted = len(entrant.schedule.cutoffs) > 1 and not entrant.model.fits_nothing(target)
         days = refit_days[name] if is_refitted else None
         rows[name] = name, days, len(entrant.failed_fits), entrant.seconds
     runs = pd.DataFrame(rows.values(), columns=["model", "refit_every", "failed_fits", "seconds"])
