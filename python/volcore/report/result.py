@@ -109,4 +109,6 @@ class Result(ABC):
         counts = ", ".join(f"{count:,} {action}" for action, count in actions.most_common())
         line = f"Findings in the data: {counts}. --out lists them in findings.csv."
         appendix = Table(self.findings, title="Findings in the data")
-        return replace(document, body=[*document.body, line], appendix=[appendix])
+        return replace(
+            document, body=[*document.body, line], appendix=[*document.appendix, appendix]
+        )
