@@ -13,6 +13,7 @@ import pytest
 from volcore.data.readers.chains import read_chain
 from volcore.trading.black import black_price, implied_volatility
 from volcore.trading.listed import listed_straddles
+from volcore.trading.plan import Plan
 from volcore.trading.quotes import Quotes
 
 SOLVE = "Implied volatility of a million quotes"
@@ -85,7 +86,8 @@ def large_chain(request, tmp_path_factory):
 def test_a_large_chain(measure, large_chain, contender):
     def reduce():
         quotes = Quotes.of(read_chain(large_chain).quotes)
-        assert listed_straddles(quotes, None, np.array([], "datetime64[D]")).closed.sum() == 2499
+        straddles, _ = listed_straddles(quotes, None, np.array([], "datetime64[D]"), Plan())
+        assert straddles.closed.sum() == 2499
 
     by_pandas = pd.read_csv if large_chain.suffix == ".csv" else pd.read_parquet
     call, target = {

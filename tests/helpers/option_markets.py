@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import ndtr, pdtr
 
 
 def textbook_price(volatility, forward, strike, years, is_call):
@@ -55,3 +55,47 @@ def straddle_rows(date, call, put, strike=100, expiry="2020-02-21", underlying=1
 
 def chain_of(*straddles):
     return pd.DataFrame([row for rows in straddles for row in rows])
+
+
+JUMP_CHANCE, JUMP_SIZE, DAILY = 1 / 60, 0.04, 0.01  # daily returns have a kurtosis of 11
+
+
+def jumpy_chain(days, seed=0, premium=0.0, dividends=0.0, spread=0.0, rate=0.0, strikes=7):
+    """Monthly options on Merton's jump diffusion, with each row's true `forward`.
+
+    With no `premium` on the ordinary days' volatility, every trade is a fair bet at the mid. A
+    year's `dividends` are all paid in April and May.
+    """
+    rng = np.random.default_rng(seed)
+    calendar = pd.bdate_range("2005-01-03", periods=days + 70)
+    paid = np.cumsum(calendar.month.isin([4, 5]) * dividends / 43)
+    dates = calendar.to_numpy().astype("datetime64[D]")
+    carry = rate * (dates - dates[0]).astype(float) / 365 - paid
+    variance = DAILY**2 + JUMP_SIZE**2 * rng.poisson(JUMP_CHANCE, days)
+    spot = 100 * np.exp(np.cumsum(rng.normal(-variance / 2, np.sqrt(variance))) + carry[:days])
+
+    day, month, rung, is_put = np.indices((days, 2, 2 * strikes + 1, 2)).reshape(4, -1)
+    expiry = np.busday_offset(dates[day].astype("datetime64[M]") + month, 2, "forward", "Fri")
+    day, rung, is_put, expiry = (each[expiry > dates[day]] for each in (day, rung, is_put, expiry))
+    last = np.searchsorted(dates, expiry)
+    forward, left = spot[day] * np.exp(carry[last] - carry[day]), last - day
+    strike = np.round(np.exp((np.round(np.log(spot[day]) / 0.025) + rung - strikes) * 0.025), 4)
+    price, chance = 0, np.exp(-JUMP_CHANCE * left)
+    for jumps in range(7):
+        total = np.sqrt(left * (DAILY * (1 + premium)) ** 2 + jumps * JUMP_SIZE**2)
+        price += chance * textbook_price(total, forward, strike, 1, is_put == 0)
+        chance = chance * JUMP_CHANCE * left / (jumps + 1)
+    price *= np.exp(-rate * (expiry - dates[day]).astype(float) / 365)
+    price /= pdtr(6, JUMP_CHANCE * left)  # the chance of those jumps, so that parity is exact
+    return pd.DataFrame(
+        {
+            "date": dates[day],
+            "expiry": expiry,
+            "strike": strike,
+            "type": pd.Categorical.from_codes(is_put, ["call", "put"]),
+            "bid": price * (1 - spread / 2),
+            "ask": price * (1 + spread / 2),
+            "underlying": spot[day],
+            "forward": forward,
+        }
+    )

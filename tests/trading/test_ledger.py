@@ -41,7 +41,7 @@ def test_the_picks_match_a_plain_search_on_a_chain_with_holes():
         best = day.loc[(day["strike"] - day["underlying"]).abs().idxmin()]
         assert (trade.expiry, trade.strike) == (best["expiry"], best["strike"])
         same = pairs[(pairs["expiry"] == trade.expiry) & (pairs["strike"] == trade.strike)]
-        for later in same[same["date"] > trade.date][:1].itertuples():
+        for later in same[(same["date"] > trade.date) & (trade.position != 0)][:1].itertuples():
             assert (trade.exit_date, trade.exit) == (later.date, pytest.approx(later.mid))
 
 
@@ -86,7 +86,11 @@ def test_a_missing_exit_quote_does_not_erase_a_loss():
     assert (trade["exit_date"], trade["net"]) == (pd.Timestamp(D3), -2)
     assert trade["status"] == "estimated: closed at a later quote"
     counts = result.scores.loc["always-sell", ["entries", "closed", "estimated", "open"]]
-    assert counts.tolist() == [3, 1, 1, 1]
+    assert counts.tolist() == [2, 0, 1, 1]
+    assert result.trades["status"][1] == "skipped: a trade is still open"
+    assert list(result.ledger["status"]) == ["modelled", "ok"]
+    assert list(result.equity.index) == list(pd.to_datetime([D2, D3]))
+    assert result.equity["always-sell"].tolist() == pytest.approx([-1.53, -2], abs=0.02)
 
 
 def test_a_saturday_expiry_is_settled_on_its_friday():
@@ -95,7 +99,7 @@ def test_a_saturday_expiry_is_settled_on_its_friday():
         rows("2012-01-31", 2, 2, expiry="2012-02-18"),
         rows("2012-02-16", 3, 3, underlying=104, **march),
         rows("2012-02-17", 3, 3, underlying=106, **march),
-        rows("2012-02-21", 3, 3, underlying=120, **march),
+        rows("2012-02-21", 21, 1, underlying=120, **march),
         cost=0.01,
     ).trades.iloc[0]
     assert (trade["exit_date"], trade["exit"]) == (pd.Timestamp("2012-02-17"), 6)
@@ -185,7 +189,7 @@ def test_a_hole_in_the_data_is_marked():
     days = [D1, D2, D3, "2020-01-29", "2020-01-30"]
     straddles = [rows(day, 2, 2, underlying=np.nan if day == D2 else 100) for day in days]
     assert list(run(*straddles, hedge=True).trades["status"][:4]) == [
-        "estimated: no underlying price to hedge at",
+        "ok",
         "skipped: no straddle is quoted",
         "estimated: closed at a later quote",
         "ok",

@@ -102,6 +102,7 @@ def test_selection_uses_the_net_payoff():
     assert dear.windows["simple"].str.startswith("always").all()
 
 
+@pytest.mark.filterwarnings("ignore::volcore.DataWarning")
 def test_the_break_even_cost_leaves_nothing(chain):
     def scores(cost):
         result = volcore.backtest(options=falling, strategies="always-sell", cost=cost)
@@ -114,11 +115,14 @@ def test_the_break_even_cost_leaves_nothing(chain):
     assert scores(break_even)["mean_net"] == pytest.approx(0, abs=1e-12)
 
 
-def test_a_planted_signal_is_a_significant_profit():
-    chain = simulated_chain(900, signal=-0.8)
-    result = volcore.backtest(options=chain, train=200, validation=60, dimension=2)
-    assert result.scores.loc["nprvm", "p_corrected"] < 0.01
-    assert result.verdict.startswith("Significant profit before costs")
+def test_a_planted_signal_is_a_profit_only_if_it_lasts_another_day():
+    windows = {"train": 200, "validation": 60, "dimension": 2}
+    bouncing = volcore.backtest(options=simulated_chain(900, signal=-0.8), **windows)
+    assert bouncing.scores.loc["nprvm", "p_corrected"] < 0.01
+    assert bouncing.verdict.startswith("No profit that survives a later fill")
+    chain = simulated_chain(900, signal=0.8)
+    lasting = volcore.backtest(options=chain, strategies="nprvm", hedge=True, **windows)
+    assert lasting.verdict.startswith("Significant profit before costs")
 
 
 def false_alarms(markets):
@@ -147,7 +151,7 @@ def test_modelled_prices_are_labelled_and_judge_timing_alone(cli, tmp_path):
         assert "modelled" in (tmp_path / f"{table}.csv").read_text().splitlines()[1]
 
 
-def test_a_modelled_trade_loses_the_training_spans_mean():
+def test_a_modelled_trade_loses_its_weekdays_mean_in_the_training_span():
     closes = prices(100)
     implied = dated(0.2 + 0.02 * np.random.default_rng(5).random(100))
     trades = volcore.backtest(closes, implied=implied, strategies="always-buy", **SMALL).trades
@@ -158,8 +162,8 @@ def test_a_modelled_trade_loses_the_training_spans_mean():
     )
     entry = textbook_price(volatility[:-1], spot[:-1], spot[:-1], 30 / 365, legs).sum(axis=0)
     long = textbook_price(volatility[1:], spot[1:], spot[:-1], left, legs).sum(axis=0) / entry - 1
-    assert_allclose(trades["net"][:5], long[83:88] - long[3:63].mean())
-    assert_allclose(trades["net"][5:10], long[88:93] - long[8:68].mean())
+    assert_allclose(trades["net"][:5], long[83:88] - long[3:63].reshape(-1, 5).mean(axis=0))
+    assert_allclose(trades["net"][5:10], long[88:93] - long[8:68].reshape(-1, 5).mean(axis=0))
 
 
 def test_historical_volatility_is_never_a_price(cli):
@@ -295,7 +299,7 @@ def test_pretrained_trades_forecast_against_implied_variance(share, position):
 
 def test_pretrained_neither_trades_nor_is_scored_in_sample():
     chain = simulated_chain(500, start="1999-03-01")
-    result = volcore.backtest(options=chain, **SMALL)
+    result = volcore.backtest(options=chain, threshold=0, **SMALL)
     trades = result.trades[result.trades["strategy"] == "pretrained"].set_index("date")
     early, late = trades[:"1999-12-30"], trades["1999-12-31":].dropna()
     assert set(early["status"]) == {"skipped: in-sample"} and not early["position"].any()
@@ -304,7 +308,8 @@ def test_pretrained_neither_trades_nor_is_scored_in_sample():
     assert scores["mean_net"]["pretrained"] == pytest.approx(late["net"].mean())
     assert scores["mean_gross"]["pretrained"] == pytest.approx(late["gross"].mean())
 
-    cut = volcore.backtest(options=chain[chain["date"] <= "2000-06-01"], strategies="pretrained")
+    chain = chain[chain["date"] <= "2000-06-01"]
+    cut = volcore.backtest(options=chain, strategies="pretrained", threshold=0)
     assert cut.trades["position"].tolist() == late["position"][:"2000-06-01"].tolist()
 
 

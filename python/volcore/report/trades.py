@@ -1,15 +1,11 @@
-"""The words, tables and charts of strategies' payoffs."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The tables and charts of strategies' payoffs."""
 
 import numpy as np
 import pandas as pd
 
 from volcore.report.document import MISSING, P_VALUE, Canvas, Chart, Headings, Table, laid_out
 from volcore.trading.performance import SHARPE_LEVEL
-from volcore.trading.straddles import MODELLED_LIFE, Status
-from volcore.wording import span
+from volcore.trading.straddles import Status
 
 _DAILY = "+.3%"
 
@@ -20,43 +16,11 @@ BLOCK_TESTS: Headings = {
 }
 
 
-def terms_text(settings: Mapping[str, Any], prices: Mapping[str, Any]) -> str:
-    costs = []
-    if prices["median_spread"]:
-        costs.append(f"the quoted spread (median {prices['median_spread']:.2%} of the mid)")
-    if settings["cost"]:
-        costs.append(f"{settings['cost']:.2%} of the premium each way")
-    basis = "on a daily close and reopen" if settings["round_trip"] else "on what is traded"
-    text = f"Costs are {' plus '.join(costs)}, {basis}."
-    if not costs:
-        text = "Results are before costs: there is no bid and ask, and no --cost."
-    if delay := settings["delay"]:
-        text += f" Trades come {span(delay)} after the signal."
-    if settings["hedge"]:
-        text += " The delta hedge is free of costs."
-    return text
-
-
-def prices_text(prices: Mapping[str, Any]) -> str:
-    if prices["modelled"]:
-        return (
-            f"Prices are modelled from implied volatility ({MODELLED_LIFE} days, struck at the "
-            "spot). They drift, so each trade is judged on timing alone, less the training span's "
-            "mean long return."
-        )
-    days, mean, sd = prices["long_straddle"].values()
-    text = f"Over all {days:,} days the long straddle returned {mean:+.3%} a day before costs"
-    text += f" (s.d. {sd:.2%})." if days > 1 else "."
-    if prices["rejected"]:
-        text += " {rejected:,} of {quotes:,} quotes were crossed or had no offer.".format(**prices)
-    return text
-
-
 def returns_table(scores: pd.DataFrame, title: str) -> Table:
     lower, upper = (scores[name].map("{:+.2f}".format) for name in ("sharpe_lower", "sharpe_upper"))
     intervals = (lower + " to " + upper).where(scores["sharpe"].notna(), MISSING)
     parts: dict[str, tuple[str, str]] = {}
-    for part, spec in {"hedge": _DAILY, "drift": _DAILY, "cost": ".3%"}.items():
+    for part, spec in {"hedge": _DAILY, "interest": _DAILY, "drift": _DAILY, "cost": ".3%"}.items():
         if f"mean_{part}" in scores and scores[f"mean_{part}"].any():
             parts |= {"mean_gross": ("gross", _DAILY), f"mean_{part}": (part, spec)}
     layout = {
@@ -65,7 +29,7 @@ def returns_table(scores: pd.DataFrame, title: str) -> Table:
         "mean_net": ("net" if parts else "mean", _DAILY),
         "sharpe": ("Sharpe", "+.2f"),
         "interval": (f"{SHARPE_LEVEL:.0%} interval", ""),
-        "break_even_cost": ("break-even", _DAILY),
+        "sharpe_next_day": ("next day", "+.2f"),
     }
     return laid_out(scores.assign(interval=intervals), layout, title)
 
@@ -74,14 +38,34 @@ def risk_table(scores: pd.DataFrame) -> Table:
     layout = {
         "strategy": ("strategy", ""),
         "drawdown": ("drawdown", ".2f"),
-        "worst_day": ("worst day", "+.1%"),
+        "worst_day": ("worst", "+.1%"),
+        "break_even_cost": ("break-even", "+.2%"),
         "p_value": BLOCK_TESTS["p_value"],
-        "p_corrected": ("corrected p", P_VALUE),
+        "p_corrected": ("corrected", P_VALUE),
+        "p_next_day": ("next day", P_VALUE),
         **BLOCK_TESTS,
     }
     return laid_out(
         scores, {key: shown for key, shown in layout.items() if scores[key].notna().any()}
     )
+
+
+def spreads_table(scores: pd.DataFrame) -> Table:
+    layout = {"strategy": ("strategy", "")}
+    for level, words in {"mid": "mid", "half": "half spread", "full": "full spread"}.items():
+        layout[f"mean_at_{level}"] = (f"at {words}", _DAILY)
+        layout[f"sharpe_at_{level}"] = (f"Sharpe, {level}", "+.2f")
+    return laid_out(scores, layout, "The same trades at other fills")
+
+
+def money_table(equity: pd.DataFrame, capital: float) -> Table:
+    last, least = equity.ffill().iloc[-1], equity.min().clip(upper=capital)
+    rows = pd.DataFrame({"profit": last - capital, "final equity": last, "lowest equity": least})
+    title = f"On a capital of {capital:,.0f}"
+    if len(ruined := least.index[least <= 0]):
+        title += f", all of which was lost by {', '.join(ruined)}"
+    formats = dict.fromkeys(rows.columns, ",.0f") | {"profit": "+,.0f"}
+    return Table(rows.rename_axis("strategy").reset_index(), formats, title)
 
 
 def quantising_table(groups: pd.DataFrame, answer: str) -> Table:
@@ -105,31 +89,31 @@ def shorter_spans(returns: pd.DataFrame) -> list[str]:
 
 
 def marked_days(trades: pd.DataFrame) -> str:
-    unusual = trades[~trades["status"].isin([Status.OK, Status.MODELLED])]
+    unusual = trades[~trades["status"].isin([Status.OK, Status.MODELLED, Status.BUSY])]
     marked = unusual.groupby("status")["date"].nunique()
     counts = "; ".join(f"{count:,} {status}" for status, count in marked.items())
-    return f"Days marked in the ledger: {counts}." if counts else ""
+    return f"Days marked among the trades: {counts}." if counts else ""
 
 
-def cumulative_chart(daily: pd.DataFrame, title: str, unit: str) -> Chart:
-    """The running total of each column of date × strategy payoffs."""
+def totals_chart(totals: pd.DataFrame, title: str, unit: str, start: float = 0) -> Chart:
+    """Date × strategy running totals."""
 
     def draw(figure: Canvas) -> None:
         axes = figure.subplots()
-        axes.axhline(0, color="black", linewidth=0.6)
-        totals = daily.cumsum()
+        axes.axhline(start, color="black", linewidth=0.6)
         lines = [
             axes.plot(totals[name], color=f"C{at}", linestyle=("-", "--", ":")[at // 10 % 3])[0]
             for at, name in enumerate(totals)
         ]
         axes.set_ylabel(unit)
+        axes.yaxis.set_major_formatter("{x:,.10g}")
         axes.legend(lines, totals.columns, loc="upper left", bbox_to_anchor=(1, 1))
 
-    return Chart(title, draw, height=max(3.4, 0.22 * daily.shape[1] + 0.6))
+    return Chart(title, draw, height=max(3.4, 0.22 * totals.shape[1] + 0.6))
 
 
-def blocks_chart(blocks: pd.DataFrame, title: str) -> Chart:
-    """A dot for each block and a bar for their mean, in the colours of the equity chart."""
+def blocks_chart(blocks: pd.DataFrame, overall: pd.Series, title: str) -> Chart:
+    """A dot for each block and a bar for the `overall` mean, in the colours of the equity chart."""
 
     def draw(figure: Canvas) -> None:
         from matplotlib.ticker import PercentFormatter
@@ -140,7 +124,7 @@ def blocks_chart(blocks: pd.DataFrame, title: str) -> Chart:
             axes.plot(
                 means, np.full(len(means), row), "o", color=f"C{row}", alpha=0.4, markersize=4
             )
-        axes.vlines(blocks.mean(), rows - 0.35, rows + 0.35, color="black", label="mean")
+        axes.vlines(overall, rows - 0.35, rows + 0.35, color="black", label="mean")
         axes.set_yticks(rows, blocks.columns)
         axes.invert_yaxis()
         axes.xaxis.set_major_formatter(PercentFormatter(1))

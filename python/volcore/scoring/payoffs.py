@@ -1,12 +1,13 @@
-"""The NPRVM study's significance tests, on the mean payoffs of disjoint blocks of days."""
+"""Significance tests on the mean payoffs of disjoint blocks of days, as in the NPRVM study."""
 
 import math
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Floats
+from volcore.arrays import Floats, Integers
 
 DEFAULT_BLOCK = 40
 MIN_BLOCKS = 3
@@ -23,28 +24,46 @@ class BlockTest:
 
 
 def block_means(daily: Floats, length: int) -> Floats:
-    """The means of whole blocks along the last axis; the days left over at the end are unused."""
-    count = daily.shape[-1] // length
-    return daily[..., : count * length].reshape(*daily.shape[:-1], count, length).mean(axis=-1)
+    """Along the last axis. The last block takes in the days that are left over."""
+    sizes = _block_sizes(daily.shape[-1], length)
+    return np.add.reduceat(daily, length * np.arange(len(sizes)), axis=-1) / sizes
 
 
-def block_test(daily: Floats, length: int) -> BlockTest:
-    """A t-test and a normality test on block means. Pass a difference for the paired test."""
+def block_test(daily: Floats, length: int, unseen_loss: float | None = None) -> BlockTest:
+    """A t-test and a normality test on block means. Pass a difference for the paired test.
+
+    Rare large losses make a t-test claim too much, since a record that lacks them has both too high
+    a mean and too low a variance. Given an `unseen_loss`, the total must bear that too, and the
+    statistic is lowered for the skew of the losses that were seen (Johnson 1978).
+    """
     from scipy.special import stdtr  # scipy.stats would add a second to start-up
 
-    means = block_means(daily, length)
-    count = len(means)
+    days, sizes = len(daily), _block_sizes(len(daily), length)
+    count = len(sizes)
     if count < MIN_BLOCKS:
         return BlockTest(count, math.nan, math.nan, math.nan)
-    mean, spread = float(means.mean()), float(means.std())
-    if spread == 0:
-        t_statistic = math.copysign(math.inf, mean) if mean else 0.0
-        return BlockTest(count, t_statistic, 0.0 if mean > 0 else 1.0, math.nan)
-    t_statistic = mean / spread * math.sqrt(count - 1)
-    scores = (means - mean) / spread
-    jarque_bera = count / 6 * ((scores**3).mean() ** 2 + ((scores**4).mean() - 3) ** 2 / 4)
+    total = float(daily.sum()) - (unseen_loss or 0)
+    deviations = (block_means(daily, length) - daily.mean()) * np.sqrt(sizes)
+    if not deviations.any():
+        t_statistic = math.copysign(math.inf, total) if total else 0.0
+        return BlockTest(count, t_statistic, 0.0 if total > 0 else 1.0, math.nan)
+    t_statistic = total / math.sqrt(days * (deviations**2).sum() / (count - 1))
+    if unseen_loss is not None:
+        skew = min(_moment(daily, 3), 0) / math.sqrt(days)  # of the mean
+        t_statistic = t_statistic / (1 + abs(skew * t_statistic) / 3) + skew / 6
+    jarque_bera = count / 6 * (_moment(deviations, 3) ** 2 + (_moment(deviations, 4) - 3) ** 2 / 4)
     p_value = float(stdtr(count - 1, -t_statistic))
     return BlockTest(count, t_statistic, p_value, math.exp(-jarque_bera / 2))
+
+
+def _block_sizes(days: int, length: int) -> Integers:
+    sizes = np.full(days // length, length)
+    sizes[-1:] += days % length
+    return sizes
+
+
+def _moment(values: Floats, order: int) -> float:
+    return float((((values - values.mean()) / values.std()) ** order).mean())
 
 
 def holm(p_values: Floats) -> Floats:
@@ -55,13 +74,20 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(corrected, 1)
 
 
-def block_scores(daily: pd.DataFrame, block: int) -> pd.DataFrame:
-    """The study's tests on day × strategy payoffs: against zero, and against Simple if it ran."""
+def block_scores(daily: pd.DataFrame, block: int, shocks: pd.Series | None = None) -> pd.DataFrame:
+    """The tests on day × strategy payoffs: against zero, and against Simple if it ran.
+
+    For payoffs in money, `shocks` has what each strategy would gain from one large jump.
+    """
+
+    def test(payoffs: pd.Series, name: Any, rival: str | None = None) -> BlockTest:
+        loss = None if shocks is None else max((shocks[rival] if rival else 0) - shocks[name], 0)
+        return block_test(payoffs.dropna().to_numpy(), block, loss)
+
     rows = {}
     for name, payoffs in daily.items():
-        rows[name] = asdict(block_test(payoffs.dropna().to_numpy(), block))
+        rows[name] = asdict(test(payoffs, name))
         rows[name]["p_vs_simple"] = math.nan
         if "simple" in daily and name != "simple":
-            lead = (payoffs - daily["simple"]).dropna().to_numpy()
-            rows[name]["p_vs_simple"] = block_test(lead, block).p_value
+            rows[name]["p_vs_simple"] = test(payoffs - daily["simple"], name, "simple").p_value
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")

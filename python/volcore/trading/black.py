@@ -67,9 +67,20 @@ def implied_volatility(
     return ImpliedVolatility(arguments.shaped(value), faults.reshape(arguments.shape))
 
 
-def parity_forward(call: Floats, put: Floats, strike: Floats) -> Floats:
-    """The forward at which a call and a put of one strike have the same implied volatility."""
-    return strike + call - put
+def straddle_price(volatility: Floats, forward: Floats, strike: Floats, years: Floats) -> Floats:
+    return 2 * black_price(volatility, forward, strike, years) - (forward - strike)
+
+
+def implied_by_pair(
+    call: Floats, put: Floats, strike: Floats, years: Floats, growth: Floats | float
+) -> tuple[Floats, Floats]:
+    """The forward at which both legs have one implied volatility, and that volatility.
+
+    `growth` is what 1 grows to by expiry.
+    """
+    forward = strike + growth * (call - put)
+    cheaper = growth * np.minimum(call, put)
+    return forward, implied_volatility(cheaper, forward, strike, years, call <= put).value
 
 
 class _Arguments:

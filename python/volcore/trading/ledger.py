@@ -1,57 +1,40 @@
-"""What positions in the daily straddle earn and cost, as fractions of a fixed stake."""
+"""What positions in the straddles earn and cost, in money, one trade at a time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Flags, Floats, Integers
-from volcore.errors import InputError, require_days
-from volcore.trading.market import Market
-from volcore.trading.signals import calls_from, positions_from
+from volcore.arrays import Floats, Integers
+from volcore.data.readers.cadence import weekdays
+from volcore.trading.fills import Broker, is_busy
 from volcore.trading.straddles import Status, Straddles
+from volcore.trading.terms import Terms
+
+GAINS = ("option", "hedge", "interest")
+CHARGES = ("drift", "cost")
+_WEEK = 7
 
 
 @dataclass(frozen=True)
-class Terms:
-    """`cost` is a fraction of the premium each way, on top of the quoted spread."""
+class Orders:
+    """A strategy's wishes (±1, or 0 for none) on each of the last rows of the market.
 
-    cost: float = 0.0
-    round_trip: bool = False  # close and reopen daily, even in the same contract
-    delay: int = 0  # days from a signal to its trade
-    hedge: bool = False
+    `chosen_on` is the row on which the model that made each was chosen.
+    """
 
-    def __post_init__(self) -> None:
-        if not 0 <= self.cost < 1:
-            raise InputError(
-                f"The cost is a fraction of the premium, such as 0.006, and cannot be {self.cost}."
-            )
-        require_days("delay", self.delay)
-        if self.delay < 0:
-            raise InputError(f"The delay cannot be negative: {self.delay}.")
-
-
-@dataclass(frozen=True)
-class Account:
-    """The parts of each day's result. All are 0 on a day without a closed trade."""
-
-    gross: Floats
-    hedge: Floats
-    drift: Floats
-    spread: Floats
-    turnover: Floats  # premium bought and sold
-
-    def net(self, cost: float) -> Floats:
-        return self.gross + self.hedge - self.drift - self.spread - cost * self.turnover
+    positions: Floats
+    chosen_on: Integers
 
 
 @dataclass(frozen=True)
 class Book:
     """Prices positions. The last axis of `positions` and of `origins` runs over consecutive days.
 
-    Modelled prices drift, so there the mean long return of the training span is taken off every
-    trade. That span is the `train` days that end `validation` days before a choice is made.
+    Modelled prices drift, and by weekday. So there each day of a trade loses that weekday's mean
+    long return in the `train` days that end `validation` days before its model is chosen.
     """
 
     straddles: Straddles
@@ -60,114 +43,176 @@ class Book:
     validation: int
 
     def known_net(self, positions: Floats, origins: Integers) -> Floats:
-        """Each position's net payoff as far as it is known on the day after the last origin."""
+        """Each position's net payoff if it has closed by the day after the last origin, else 0."""
         today = origins[..., -1:] + 1
         rows = np.minimum(origins + self.terms.delay, today)
-        known = rows + self.straddles.held[rows] <= today
-        account = self._account(positions * (rows < today), rows, known & (rows < today), today)
-        return account.net(self.terms.cost)
+        fills = self._broker.fills(positions * (rows < today), rows)
+        drift = (self._days_held[rows] * self._drifts(today)).sum(axis=-1) * self._broker.sizes[
+            rows
+        ]
+        net = fills.units * (self._gains[rows] - drift) - fills.entry_cost - fills.exit_cost
+        net -= np.abs(fills.units) * self._rehedging[rows]
+        return np.where(rows + self.straddles.held[rows] <= today, net, 0)
 
-    def trades(self, forecasts: pd.DataFrame, market: Market, chosen_on: Integers) -> pd.DataFrame:
-        """The ledgers of a forecast table's models, which each have a row for the last days."""
-        origins, ledgers = np.arange(len(self.straddles))[-len(chosen_on) :], {}
-        for model, rows in forecasts.groupby("model", observed=True, sort=False):
-            positions = positions_from(calls_from(rows, market))[origins]
-            ledger = ledgers[model] = self.ledger(positions, origins, chosen_on).set_index("date")
-            in_sample = (rows["status"] == "in-sample").to_numpy()[: len(ledger)]
-            ledger.loc[in_sample, "status"] = Status.IN_SAMPLE.value
-        return pd.concat(ledgers, names=["strategy"]).reset_index()
+    def daily(self, orders: Orders) -> Floats:
+        """The net amount on each row of the market."""
+        marks = self.marks(orders)
+        return np.bincount(marks["day"], marks["net"], len(self.straddles)).astype(float)
 
-    def ledger(self, positions: Floats, origins: Integers, chosen_on: Integers) -> pd.DataFrame:
-        """A row a day from the first trade on. `chosen_on` is each origin's day of choice."""
+    def marks(self, orders: Orders) -> pd.DataFrame:
+        """The straddles' `steps` that the orders hold, with `units`, and the amounts in money.
+
+        The cost of opening falls on a trade's first step. `shock` is what a jump would have gained.
+        """
         straddles, terms = self.straddles, self.terms
-        count = len(origins) - terms.delay
-        rows, positions = origins[terms.delay :], positions[:count]
-        account = self._account(positions, rows, np.ones(count, bool), chosen_on[:count])
-        status = straddles.status[rows]
-        if terms.hedge:
-            unhedged = straddles.closed[rows] & np.isnan(straddles.hedge[rows])
-            status = np.where(unhedged, Status.UNHEDGED.value, status)
-        skipped = np.isin(status, [Status.NO_STRADDLE, Status.ADJUSTED])
-        status = np.where(~skipped & (positions == 0), Status.NO_FORECAST.value, status)
-        closed = straddles.closed[rows] & (positions != 0)
-        exit_rows = np.where(closed, rows + straddles.held[rows], 0)
-        money = {"gross": account.gross}
-        if terms.hedge:
-            money["hedge"] = account.hedge
-        if straddles.modelled:
-            money["drift"] = account.drift
-        money |= {
-            "cost": account.spread + terms.cost * account.turnover,
-            "net": account.net(terms.cost),
-            "turnover": account.turnover,
+        positions, chosen_on = self._on_all_rows(orders)
+        fills = self._broker.fills(positions, np.arange(len(straddles)))
+        steps = straddles.steps[fills.units[straddles.steps["opened"]] != 0]
+        opened, day = steps["opened"].to_numpy(), steps["day"].to_numpy()
+        units, is_first = fills.units[opened], day == opened + 1
+        is_last = day == opened + straddles.held[opened]
+        drift = self._drifts(chosen_on[opened])[np.arange(len(day)), self._weekdays[day - 1]]
+        amounts = {
+            "option": units * steps["option"].to_numpy(),
+            "hedge": units * steps["hedge"].to_numpy() * terms.hedge,
+            "interest": units * steps["interest"].to_numpy(),
+            "drift": units * self._broker.sizes[opened] * drift,
+            "cost": is_first * fills.entry_cost[opened]
+            + is_last * fills.exit_cost[opened]
+            + np.abs(units) * steps["rehedged"].to_numpy() * terms.hedge_cost,
         }
-        is_open = status == Status.OPEN
-        return pd.DataFrame(
-            {
-                "date": straddles.dates[rows],
-                "exit_date": np.where(
-                    closed, straddles.dates[exit_rows], np.datetime64("NaT", "D")
-                ),
-                "expiry": straddles.expiry[rows],
-                "strike": straddles.strike[rows],
-                "position": np.where(skipped, 0, positions).astype(np.int64),
-                "entry": straddles.entry[rows],
-                "exit": straddles.exit[rows],
-                **{name: np.where(is_open, np.nan, part + 0.0) for name, part in money.items()},
-                "status": status.astype(str),
-            }
+        gains, charges = (np.sum([amounts[n] for n in names], axis=0) for names in (GAINS, CHARGES))
+        amounts["net"] = gains - charges
+        turnover = is_first * fills.entry_turnover[opened] + is_last * fills.exit_turnover[opened]
+        return steps.assign(
+            units=units,
+            turnover=turnover,
+            shock=units * straddles.shock[opened],
+            **{name: amount + 0.0 for name, amount in amounts.items()},  # no negative zeros
         )
+
+    def ledger(self, marks: pd.DataFrame) -> pd.DataFrame:
+        """`marks` for a reader. `delta` is the position's, in units of the underlying."""
+        straddles, opened = self.straddles, marks["opened"].to_numpy()
+        columns = {
+            "date": straddles.dates[marks["day"]],
+            "opened": straddles.dates[opened],
+            "expiry": straddles.expiry[opened],
+            "strike": straddles.strike[opened],
+            **{name: marks[name] for name in ("units", "price", "spot", "forward", "implied")},
+            "delta": marks["units"] * marks["delta"],
+            **{name: marks[name] for name in self._parts(always=("option", "hedge"))},
+            "equity": (self.terms.capital or 0) + marks["net"].cumsum(),
+            "status": np.where(marks["is_quoted"], Status.OK.value, Status.MODELLED.value),
+        }
+        return pd.DataFrame(columns).reset_index(drop=True)
+
+    def trades(self, orders: Orders, marks: pd.DataFrame, reasons: np.ndarray) -> pd.DataFrame:
+        """A row a day from the first trade on. `reasons` says why an order is for no position.
+
+        An open trade has the amounts of its marks so far, or none on the day that it opens.
+        """
+        straddles, last = self.straddles, len(self.straddles) - 1
+        positions, _ = self._on_all_rows(orders)
+        rows = np.arange(last + 1 - len(reasons) + self.terms.delay, last + 1)
+        wanted, held = positions[rows], straddles.held[rows]
+        units = self._broker.fills(wanted, rows).units
+        status = np.select(
+            [~straddles.tradable[rows], is_busy(units != 0, held), wanted == 0],
+            [straddles.status[rows], Status.BUSY.value, reasons[: len(rows)]],
+            straddles.status[rows],
+        )
+        closed = straddles.closed[rows] & (units != 0)
+        exit_dates = np.minimum(
+            straddles.dates[(rows + held).clip(max=last)], straddles.last_day[rows]
+        )
+        parts = [*self._parts(always=()), "turnover"]
+        money = marks.groupby("opened")[parts].sum().reindex(rows, fill_value=0.0)
+        money[(rows == last) & (units != 0)] = np.nan
+        trades = {
+            "date": straddles.dates[rows],
+            "exit_date": np.where(closed, exit_dates, np.datetime64("NaT", "D")),
+            "expiry": straddles.expiry[rows],
+            "strike": straddles.strike[rows],
+            "position": np.sign(units).astype(np.int64),
+            "entry": straddles.entry[rows],
+            "exit": np.where(closed, straddles.exit[rows], np.nan),
+            **{name.replace("option", "gross"): money[name].to_numpy() for name in parts},
+            "status": status.astype(str),
+        }
+        return pd.DataFrame(trades)
 
     def describe(self) -> dict[str, Any]:
         """The prices, and what the long straddle returned before costs over all their days."""
-        straddles = self.straddles
+        straddles, terms = self.straddles, self.terms
         long = pd.Series(straddles.returns).dropna()
         spreads = pd.Series(2 * straddles.entry_spread / straddles.entry)
         quoted = spreads[spreads > 0]
+        is_free = (quoted.empty or not terms.spread) and not (terms.cost or terms.commission)
         return {
             "modelled": straddles.modelled,
-            "before_costs": quoted.empty and not self.terms.cost,
+            "before_costs": is_free and not terms.hedge_cost,
             "median_spread": None if quoted.empty else quoted.median(),
             "long_straddle": {"days": len(long), "mean": long.mean(), "sd": long.std()},
         }
 
-    def _account(self, positions: Floats, rows: Integers, known: Flags, today: Integers) -> Account:
+    def _parts(self, always: tuple[str, ...]) -> list[str]:
+        applies = {
+            "hedge": self.terms.hedge,
+            "interest": self.straddles.rate,
+            "drift": self.straddles.modelled,
+        }
+        return [n for n in (*GAINS, *CHARGES, "net") if n in always or applies.get(n, True)]
+
+    def _on_all_rows(self, orders: Orders) -> tuple[Floats, Integers]:
+        """Each order on the row of its trade."""
+        count = len(self.straddles)
+        padding = (count - len(orders.positions) + self.terms.delay, 0)
+        return np.pad(orders.positions, padding)[:count], np.pad(orders.chosen_on, padding)[:count]
+
+    @cached_property
+    def _broker(self) -> Broker:
+        return Broker(self.straddles, self.terms)
+
+    @cached_property
+    def _step_gains(self) -> Floats:
+        steps = self.straddles.steps
+        return (steps["option"] + self.terms.hedge * steps["hedge"] + steps["interest"]).to_numpy()
+
+    @cached_property
+    def _gains(self) -> Floats:
+        return self.straddles.total(self._step_gains)
+
+    @cached_property
+    def _rehedging(self) -> Floats:
+        return self.terms.hedge_cost * self.straddles.total(self.straddles.steps["rehedged"])
+
+    @cached_property
+    def _weekdays(self) -> Integers:
+        return weekdays(self.straddles.dates.view(np.int64))
+
+    @cached_property
+    def _days_held(self) -> Floats:
+        """Day of opening × weekday on which a step begins."""
+        begins = self._weekdays[self.straddles.steps["day"] - 1]
+        return np.column_stack([self.straddles.total(begins == day) for day in range(_WEEK)])
+
+    def _drifts(self, today: Integers) -> Floats:
+        """With a last axis of weekdays."""
+        return self._mean_returns[(today - self.validation).clip(0)]
+
+    @cached_property
+    def _mean_returns(self) -> Floats:
+        """Row × weekday: the mean long return of the steps that ended in its last `train` rows."""
         straddles = self.straddles
-        closed = straddles.closed[rows] & known
-        entry = straddles.entry[rows]
-        units = np.nan_to_num(positions / entry)
-
-        # What one day would sell and the next buy back is neither sold nor bought.
-        kept = straddles.kept[rows[..., :-1]] & (not self.terms.round_trip)
-        kept = kept & (units[..., :-1] * units[..., 1:] > 0)
-        size = np.abs(units)
-        carried = kept * np.minimum(size[..., :-1], size[..., 1:])
-        opening, closing = size.copy(), size
-        opening[..., 1:] -= carried
-        closing[..., :-1] -= carried
-
-        def of_closed(values: Floats) -> Floats:
-            return np.where(closed, np.nan_to_num(values), 0)
-
-        sold = np.where(straddles.status == Status.SETTLED, 0, straddles.exit)
-        return Account(
-            gross=positions * of_closed(straddles.returns[rows]),
-            hedge=positions * of_closed(self._hedge_returns()[rows]),
-            drift=positions * of_closed(self._drift(today)),
-            spread=opening * of_closed(straddles.entry_spread[rows])
-            + closing * of_closed(straddles.exit_spread[rows]),
-            turnover=opening * of_closed(entry) + closing * of_closed(sold[rows]),
-        )
-
-    def _hedge_returns(self) -> Floats:
-        return self.terms.hedge * self.straddles.hedge / self.straddles.entry
-
-    def _drift(self, today: Integers) -> Floats:
-        if not self.straddles.modelled:
-            return np.zeros(today.shape)
-        long = pd.Series(self.straddles.returns + self._hedge_returns())
-        means = long.rolling(self.train, min_periods=1).mean().to_numpy()
-        return means[today - self.validation - 1]
+        totals, counts = np.zeros((2, len(straddles), _WEEK))
+        if straddles.modelled:
+            opened, day = (straddles.steps[name].to_numpy() for name in ("opened", "day"))
+            cells, counted = (day, self._weekdays[day - 1]), straddles.tradable[opened]
+            np.add.at(totals, cells, counted * self._step_gains / self._broker.sizes[opened])
+            np.add.at(counts, cells, counted)
+        recent = [pd.DataFrame(each).rolling(self.train, 1).sum() for each in (totals, counts)]
+        return (recent[0] / recent[1].clip(lower=1)).to_numpy()
 
 
 def count_entries(trades: pd.DataFrame) -> pd.DataFrame:

@@ -1,28 +1,75 @@
-"""The study's daily straddle, picked from a chain and followed until it can be closed."""
+"""Each day's straddle, picked from a chain and followed until it can be closed."""
 
 import numpy as np
 import pandas as pd
 
 from volcore.arrays import Dates, Flags, Floats, Integers
+from volcore.data.reading import Finding
 from volcore.errors import InputError
-from volcore.trading.black import DAYS_PER_YEAR, implied_volatility, parity_forward
+from volcore.trading.adjustments import check_scale, check_splits
+from volcore.trading.black import DAYS_PER_YEAR, implied_by_pair, straddle_price
+from volcore.trading.pairs import (
+    ambiguity,
+    at_the_money,
+    checked_pairs,
+    misquote_findings,
+    parity_forwards,
+)
+from volcore.trading.plan import Plan
 from volcore.trading.quotes import Quotes
-from volcore.trading.straddles import Status, Straddles, before_holes, hedge_gain
+from volcore.trading.straddles import (
+    LONG_WEEKEND,
+    Status,
+    Straddles,
+    before_holes,
+    settlement_rows,
+    trade_days,
+)
 
-_NEAR = 0.01  # most days have a straddle this close to the money, and the rest are searched in full
-SPLIT = np.log(1.4)  # just under the smallest usual split, three for two
-_DIVIDENDS = 0.03  # more than interest can lift a near forward above the spot
-_BORROWING = 0.05  # more than dividends and borrowing fees keep it below the spot for long
-_LASTING = 20  # days over which a gap between forward and spot is no mere bad quote
+_CONTRACT = ["expiry", "contract"]
 
 
-def listed_straddles(quotes: Quotes, prices: pd.Series | None, adjusted: Dates) -> Straddles:
+class _Shelf:
+    """The listings' pairs. Each is made when first asked for, since most never are."""
+
+    def __init__(self, quotes: Quotes, spot: Floats, raw: bool) -> None:
+        self.quotes, self._spot, self._raw = quotes, spot[quotes.listings["day"]], raw
+        self._is_made = np.zeros(len(quotes.listings), bool)
+        self._made: list[pd.DataFrame] = []
+
+    def new_pairs(self, wanted: Flags) -> pd.DataFrame:
+        pairs = checked_pairs(self.quotes, wanted & ~self._is_made, self._spot, self._raw)
+        self._is_made |= wanted
+        self._made.append(pairs)
+        return pairs
+
+    def want(self, trades: pd.DataFrame, until: Integers) -> None:
+        """Make the pairs of each trade's expiry, from its day through its row `until`."""
+        wanted = trades[["day", "expiry"]].assign(until=until)
+        latest = pd.merge_asof(self.quotes.listings, wanted, on="day", by="expiry")
+        self.new_pairs((latest["day"] <= latest["until"]).to_numpy())
+
+    def of_contracts(self, trades: pd.DataFrame) -> pd.DataFrame:
+        """The pairs so far of the trades' contracts, by day."""
+        listings = self.quotes.listings
+        terms = listings["expiry"].factorize()[0] << 44
+        wanted = terms[trades.index] | trades["contract"].to_numpy()
+        pairs = pd.concat(
+            made[(terms[made["listing"].to_numpy()] | made["contract"]).isin(wanted)]
+            for made in self._made
+        )
+        return pairs.join(listings[["day", "expiry"]], on="listing").sort_values("day")
+
+
+def listed_straddles(
+    quotes: Quotes, prices: pd.Series | None, adjusted: Dates, plan: Plan, raw: bool = False
+) -> tuple[Straddles, list[Finding]]:
     """`prices` is the underlying for days on which the chain lacks it.
 
-    Trades held into an `adjusted` date are skipped.
+    Trades held into an `adjusted` date are skipped. The findings are the misquotes that would have
+    been traded or marked.
     """
-    dates = quotes.dates
-    own_spot = quotes.by_day(np.fmax, quotes["underlying"])
+    dates, own_spot = quotes.dates, quotes.by_day(np.fmax, "underlying")
     spot = own_spot
     if prices is not None:
         spot = np.where(np.isnan(spot), prices.reindex(pd.DatetimeIndex(dates)), spot)
@@ -31,180 +78,158 @@ def listed_straddles(quotes: Quotes, prices: pd.Series | None, adjusted: Dates) 
             "The chain has no price for the underlying. Give a price file that covers its dates, "
             "as in: volcore backtest prices.csv --options chain.csv"
         )
-    opened = _pick(quotes, spot)
-    strike, call, put = (opened[name].to_numpy() for name in ("strike", "call", "put"))
-    forward = parity_forward(call, put, strike)
-    _check_scale(dates, opened["underlying"].to_numpy(), strike, forward, np.isnan(own_spot))
-    _check_splits(quotes, spot, adjusted)
+    shelf, rows = _Shelf(quotes, spot, raw), np.arange(len(dates))
+    picks, passed_over = _pick(shelf, spot, plan)
+    opened = picks.set_index("day").reindex(rows)
+    strike, call, put = (opened[name].to_numpy(float) for name in ("strike", "call", "put"))
+    check_scale(
+        dates, opened["underlying"].to_numpy(), strike, strike + call - put, np.isnan(own_spot)
+    )
+    check_splits(quotes, spot, adjusted)
 
-    expiry = opened["expiry"].to_numpy().astype("datetime64[D]")
-    last_day = _last_trading_day(expiry, dates)
-    years = (last_day - dates) / np.timedelta64(DAYS_PER_YEAR, "D")
-    implied = implied_volatility(call, forward, strike, years).value
-    closed = _close(quotes, opened, last_day, spot)
-    entry, exit_, held = call + put, closed["price"].to_numpy(), closed["held"].to_numpy()
+    expiry, last_day = (opened[c].to_numpy().astype("M8[D]") for c in ("expiry", "last_day"))
+    is_opened, due = ~np.isnan(strike), np.minimum(rows + plan.rows, len(dates))
+    final, is_true = settlement_rows(dates, last_day)
+    is_true &= ~np.isnan(spot[np.minimum(final, rows[-1])])
+    # On its last day a contract settles, unless the underlying has no close then.
+    last_quote = np.searchsorted(dates, last_day, side="right") - 1
+    last_quote -= is_true & (dates[last_quote] == last_day)
+    pairs, by_quote = _exits(shelf, picks, due, last_quote)
+    settled = is_opened & (by_quote < 0) & (final < len(dates))
+    ends = np.where(by_quote < 0, final, by_quote)
+    held = np.where(is_opened, ends - rows, 1)
+
+    days = trade_days(is_opened, held).join(picks.set_index("day")[_CONTRACT], on="opened")
+    days = days.merge(pairs, "left", [*_CONTRACT, "day"])
+    is_wrong = days["is_misquoted"].eq(True)
+    findings = misquote_findings(pd.concat([passed_over, days[is_wrong]]), quotes)
+    for row in days[days["is_ambiguous"].eq(True)][:1].to_dict("records"):
+        raise InputError(ambiguity(dates[row["day"]], row["strike"], row["expiry"]))
+    at = days["opened"].to_numpy()
+    settles = settled[at] & (days["day"] == ends[at]).to_numpy()
+    days.loc[is_wrong | settles, ["call", "put", "spread", "underlying"]] = np.nan
+    years = (last_day[at] - dates[days["day"]]) / np.timedelta64(DAYS_PER_YEAR, "D")
+    marks = _marks(days, spot, strike[at], np.where(settles, 0, years), plan.rate)
 
     # A price with no bid and ask pays the last relative spread seen.
-    usual = (opened["spread"] / entry).ffill().fillna(0).to_numpy()
-    unquoted = (opened["spread"].isna() | closed["spread"].isna()).to_numpy()
+    last = days.assign(price=marks["price"]).drop_duplicates("opened", keep="last")
+    last = last.set_index("opened").reindex(rows)
+    usual = (opened["spread"] / (call + put)).ffill().fillna(0)
+    is_unquoted = opened["spread"].isna() | (last["spread"].isna() & ~settled)
     reasons = {
-        Status.NO_STRADDLE: np.isnan(entry),
-        Status.OPEN: np.isnan(exit_),
-        Status.SETTLED: closed["settled"].to_numpy(),
-        Status.LATE: (held > 1) | before_holes(dates),
-        Status.UNQUOTED: unquoted & (usual > 0),
+        Status.NO_STRADDLE: ~is_opened,
+        Status.OPEN: ends == len(dates),
+        Status.SETTLED: settled & ((due < final) | ~is_true),
+        Status.LATE: ~settled & ((ends > due) | before_holes(dates)[ends - 1]),
+        Status.UNQUOTED: (is_unquoted & (usual > 0)).to_numpy(),
     }
-    contract = opened["contract"]
-    spot_return = (closed["underlying"] / opened["underlying"] - 1).to_numpy()
-    return Straddles(
+    contract = opened.groupby(_CONTRACT).ngroup().to_numpy()
+    straddles = Straddles(
         dates=dates,
         expiry=expiry,
+        last_day=last_day,
         strike=strike,
-        years=years,
         spot=spot,
-        implied=implied,
-        entry=entry,
-        entry_spread=np.where(opened["spread"].isna(), usual * entry, opened["spread"]),
-        exit=exit_,
-        exit_spread=np.where(closed["spread"].isna(), usual * exit_, closed["spread"]),
+        entry_spread=opened["spread"].fillna(usual * (call + put)).to_numpy(),
+        exit_spread=last["spread"].fillna(usual * last["price"]).to_numpy(),
         held=held,
-        hedge=hedge_gain(implied, forward, strike, years, spot_return),
-        kept=(contract == contract.shift(-1)).to_numpy(bool, na_value=False),
+        settled=settled,
+        kept=np.append(contract, np.nan)[ends] == contract,
         status=np.select(list(reasons.values()), list(reasons), Status.OK).astype(object),
-    ).skipping(adjusted)
+        marks=marks,
+        rate=plan.rate,
+    )
+    return straddles.skipping(adjusted), findings
 
 
-def _pick(quotes: Quotes, spot: Floats) -> pd.DataFrame:
-    """By day: the nearest expiry after this month, the plainest root, the nearest strike."""
-    dates, day = quotes.dates, quotes.day
-    next_month = dates.astype("datetime64[M]") + np.timedelta64(1, "M")
-    eligible = quotes.expiry >= next_month.astype("datetime64[D]").astype(np.int64)[day]
-    nearest = np.full(len(dates), np.iinfo(np.int64).max)
-    np.minimum.at(nearest, day, np.where(eligible, quotes.expiry, nearest[0]))
-    rows = np.flatnonzero(quotes.expiry == nearest[day])
-    rows = rows[np.abs(quotes["strike"][rows] / spot[day[rows]] - 1) < 3 * _NEAR]
-    picks = _best(quotes, rows, spot)
-    picks = picks[(picks["distance"] < _NEAR) & (picks["root"] == 0)]
-
-    searching = ~np.isnan(spot)
-    searching[picks.index] = False
-    for reach in (0, np.inf):  # first that expiry, then all the later ones
-        if searching.any():
-            rows = np.flatnonzero(searching[day] & eligible)
-            rows = rows[quotes.expiry[rows] <= nearest[day[rows]] + reach]
-            picks = pd.concat([picks, _best(quotes, rows, spot)])
-            searching[picks.index] = False
+def _pick(shelf: _Shelf, spot: Floats, plan: Plan) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each day's pair, from its best expiry that has one; and the misquotes passed over."""
+    listings = shelf.quotes.listings
+    day, rank = listings["day"].to_numpy(), _expiry_ranks(shelf.quotes, plan)
+    growth = np.exp(plan.rate * listings["years"].to_numpy())
+    searching, found, passed_over = ~np.isnan(spot), [], []
+    for among in (rank == 1, rank > 1):  # most days need only their first choice
+        pairs = shelf.new_pairs(among & searching[day])
+        centre = pairs["underlying"].to_numpy()
+        if plan.strike_at == "forward":
+            centre = parity_forwards(pairs, growth)[pairs["listing"].to_numpy()]
+        best, wrong = at_the_money(pairs, centre)
+        found.append(best.join(listings.assign(rank=rank)))
+        passed_over.append(wrong)
+        searching[found[-1]["day"]] = False
+    picks, wrong = pd.concat(found), pd.concat(passed_over)
     if picks.empty:
+        doubt = f" {len(wrong):,} pairs are misquoted; --raw takes them." if len(wrong) else ""
         raise InputError(
             "No day of the chain has a call and a put of one strike that both have a price and "
-            "expire after that month."
+            f"expire on a later day.{doubt}"
         )
-    return picks.astype({"contract": "Int64"}).reindex(range(len(dates)))
+    return picks.sort_values(["day", "rank"]).drop_duplicates("day"), wrong
 
 
-def _best(quotes: Quotes, rows: Integers, spot: Floats) -> pd.DataFrame:
-    pairs = _with_underlying(quotes.pairs(rows), spot)
-    last_day = _last_trading_day(pairs["expiry"].to_numpy().astype("datetime64[D]"), quotes.dates)
-    sound = pairs["has_bids"] & (pairs["put"] < pairs["strike"])  # else there is no parity forward
-    pairs = pairs[sound & (last_day > quotes.dates[pairs["day"]])]
-    pairs = pairs.assign(distance=(pairs["strike"] / pairs["underlying"] - 1).abs().round(6))
-    ranked = pairs.sort_values(["day", "expiry", "root", "distance", "strike"])
-    return ranked.drop_duplicates("day").set_index("day")
+def _expiry_ranks(quotes: Quotes, plan: Plan) -> Floats:
+    """Each listing's place in its day's order of preference, from 1. NaN if it is not traded.
+
+    The study takes the nearest expiry after this month. A day that lists none takes its latest.
+    """
+    listings, dates = quotes.listings, quotes.dates
+    day, last_day = listings["day"].to_numpy(), listings["last_day"].to_numpy().astype("M8[D]")
+    left = last_day - dates[day]
+    next_date = np.append(dates[1:], dates[-1] + 1)[day]
+    has_a_session = (last_day >= next_date) | (left > LONG_WEEKEND)
+    life = pd.Series(left.astype(float)).where(has_a_session)
+    if plan.days is not None:
+        order = (life - plan.days).abs()
+    else:
+        month = dates[day].astype("datetime64[M]")
+        is_later = life.notna() & (listings["expiry"].to_numpy().astype("datetime64[M]") > month)
+        order = life.where(is_later, -life.mask(is_later.groupby(day).transform("any")))
+    return order.groupby(day).rank("first").to_numpy()
 
 
-def _close(quotes: Quotes, opened: pd.DataFrame, last_day: Dates, spot: Floats) -> pd.DataFrame:
-    """By day of opening: the contract's next quote, or else its value at expiry, or else NaN."""
-    count = len(opened)
-    trades = opened[["contract"]].dropna().astype(np.int64).rename_axis("opened").reset_index()
-    day, strike = quotes.day, quotes["strike"]
+def _exits(
+    shelf: _Shelf, picks: pd.DataFrame, due: Integers, latest: Integers
+) -> tuple[pd.DataFrame, Integers]:
+    """The traded contracts' pairs, and the first row from `due` through `latest` with a sound one.
 
-    # Nearly every trade closes on the next day, so those rows are looked at first.
-    yesterday = opened[["expiry", "strike"]].shift()
-    rows = np.flatnonzero(quotes.expiry == yesterday["expiry"].to_numpy()[day])
-    rows = rows[np.isclose(strike[rows], yesterday["strike"].to_numpy()[day[rows]], atol=0)]
-    exits = trades.assign(day=trades["opened"] + 1).merge(quotes.pairs(rows))
-    waiting = trades[~trades["opened"].isin(exits["opened"]) & (trades["opened"] < count - 1)]
-    if len(waiting):
-        terms = opened.loc[waiting["opened"]]
-        rows = np.flatnonzero(np.isin(quotes.expiry, terms["expiry"].to_numpy(np.int64)))
-        rows = rows[np.isin(np.float32(strike[rows]), terms["strike"].to_numpy(np.float32))]
-        later = pd.merge_asof(
-            waiting,
-            quotes.pairs(rows).sort_values("day"),
-            left_on="opened",
-            right_on="day",
-            by="contract",
-            direction="forward",
-            allow_exact_matches=False,
+    That row is −1 where there is none.
+    """
+    exits = np.full(len(due), -1)
+    waiting = picks
+    for until in (np.minimum(due, latest), latest):  # nearly every trade closes when it is due
+        shelf.want(waiting, until[waiting["day"]])
+        pairs = shelf.of_contracts(picks)
+        trades = waiting[_CONTRACT].assign(opened=waiting["day"], due=due[waiting["day"]])
+        sound = pairs.loc[~pairs["is_misquoted"], [*_CONTRACT, "day"]]
+        first = pd.merge_asof(
+            trades, sound, left_on="due", right_on="day", by=_CONTRACT, direction="forward"
         )
-        exits = pd.concat([exits, later.dropna(subset="day").astype({"day": np.int64})])
-    exits = exits[quotes.dates[exits["day"]] <= last_day[exits["opened"]]]
-    exits = _with_underlying(exits, spot).set_index("opened").reindex(range(count))
+        first = first[first["day"] <= until[first["opened"]]]
+        exits[first["opened"]] = first["day"]
+        waiting = picks[(exits < 0)[picks["day"]] & (due < latest)[picks["day"]]]
+        if waiting.empty:
+            break
+    return pairs, exits
 
-    # Expiry counts as known once its day has come. On a holiday the close before it settles.
-    known = np.searchsorted(quotes.dates, last_day)
-    before = np.searchsorted(quotes.dates, last_day, side="right") - 1
-    latest_spot = pd.Series(spot).ffill().to_numpy()
-    final = latest_spot[np.maximum(before, np.minimum(np.arange(count) + 1, count - 1))]
-    settled = exits["day"].isna().to_numpy() & (known < count)
-    return pd.DataFrame(
-        {
-            "price": np.where(settled, abs(final - opened["strike"]), exits["call"] + exits["put"]),
-            "spread": np.where(settled, 0, exits["spread"]),
-            "underlying": np.where(settled, final, exits["underlying"]),
-            "held": exits["day"].fillna(pd.Series(known)).astype(np.int64) - np.arange(count),
-            "settled": settled,
-        }
+
+def _marks(
+    days: pd.DataFrame, spot: Floats, strike: Floats, years: Floats, rate: float
+) -> pd.DataFrame:
+    """A day without a quote is priced at the last implied volatility and the last rate of carry.
+
+    With no `years` left, that is the intrinsic value.
+    """
+    call, put, growth = days["call"].to_numpy(), days["put"].to_numpy(), np.exp(rate * years)
+    forward, implied = implied_by_pair(call, put, strike, years, growth)
+    own = days["underlying"].fillna(pd.Series(spot).ffill()[days["day"]].set_axis(days.index))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        known = pd.DataFrame({"carry": np.log(forward / own) / years, "implied": implied})
+    known = known.replace([np.inf, -np.inf], np.nan).groupby(days["opened"]).ffill().fillna(0)
+    is_quoted, implied = ~np.isnan(call), known["implied"].to_numpy()
+    forward = np.where(is_quoted, forward, own * np.exp(known["carry"] * years))
+    price = np.where(
+        is_quoted, call + put, straddle_price(implied, forward, strike, years) / growth
     )
-
-
-def _with_underlying(pairs: pd.DataFrame, spot: Floats) -> pd.DataFrame:
-    own = pairs["underlying"].to_numpy()
-    return pairs.assign(underlying=np.where(np.isnan(own), spot[pairs["day"]], own))
-
-
-def _last_trading_day(expiry: Dates, dates: Dates) -> Dates:
-    """Friday for a Saturday expiry, unless the market has its weekends open."""
-    if np.is_busday(dates).mean() < 0.8:  # more than the odd special session
-        return expiry
-    return np.busday_offset(expiry, 0, roll="backward")
-
-
-def _check_scale(
-    dates: Dates, spot: Floats, strike: Floats, forward: Floats, from_prices: Flags
-) -> None:
-    """Refuse an underlying that is adjusted while the strikes are not."""
-    quoted = np.flatnonzero(~np.isnan(strike))
-    basis = pd.Series(np.log(np.maximum(forward[quoted] / spot[quoted], 1e-9)))
-    lasting = basis.rolling(min(_LASTING, len(basis)), center=True).median().to_numpy()
-    given = from_prices[quoted]
-    wrong = (np.abs(lasting) > SPLIT) | ((lasting > _DIVIDENDS) & given)
-    if given.any() and basis[given].median() < -_BORROWING:
-        wrong |= given & (basis.to_numpy() < -_BORROWING)
-    if wrong.any():
-        row = quoted[wrong.argmax()]
-        raise InputError(
-            f"On {dates[row]} the underlying is {spot[row]:.6g}, but the nearest strike is "
-            f"{strike[row]:.6g} and its options imply {forward[row]:.6g}. The underlying looks "
-            "like another security, or adjusted for splits or dividends, which strikes are not. "
-            "Give it as it traded: in the chain, or from a price file's unadjusted column with "
-            "--column."
-        )
-
-
-def _check_splits(quotes: Quotes, spot: Floats, adjusted: Dates) -> None:
-    """In a crash the listed strikes stay. In a split they jump with the underlying."""
-    rows = np.flatnonzero(~np.isnan(spot))
-    jumps = np.diff(np.log(spot[rows]))
-    declared = np.diff(np.searchsorted(np.sort(adjusted), quotes.dates[rows], side="right")) > 0
-    suspect = (np.abs(jumps) > SPLIT) & ~declared
-    if not suspect.any():
-        return
-    ends = [quotes.by_day(reduce, quotes["strike"])[rows] for reduce in (np.fmin, np.fmax)]
-    splits = suspect & (np.diff(np.log(ends)) * np.sign(jumps) > SPLIT).all(axis=0)
-    if splits.any():
-        listed = ",".join(map(str, quotes.dates[rows[1:][splits]]))
-        raise InputError(
-            f"The underlying and the strikes jump together on {listed}, as in a split, so a "
-            f"contract cannot be followed across. Pass --skip-dates {listed}"
-        )
+    return days[["opened", "day"]].assign(
+        price=price, spot=own, forward=forward, implied=implied, is_quoted=is_quoted | (years == 0)
+    )

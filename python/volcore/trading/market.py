@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Dates, Flags, Floats
+from volcore.arrays import Dates, Flags, Floats, Integers
 from volcore.data.bundled import MARKETS, load_implied
 from volcore.data.halts import marked
 from volcore.data.history import History, Mark
@@ -15,17 +16,18 @@ from volcore.data.panel import Panel
 from volcore.data.readers.cadence import periods_per_year
 from volcore.data.readers.traded import Traded
 from volcore.data.reading import Reading, warn
+from volcore.engine.problem import extended
 from volcore.errors import InputError
 from volcore.models.target import Target
-from volcore.trading.listed import SPLIT, listed_straddles
+from volcore.trading.adjustments import SPLIT
+from volcore.trading.calendars import Sessions, as_quoted
+from volcore.trading.listed import listed_straddles
+from volcore.trading.modelled import modelled_straddles
+from volcore.trading.plan import Plan
 from volcore.trading.quotes import Quotes
-from volcore.trading.straddles import Straddles, modelled_straddles
-from volcore.volatility import ewma_volatility, log_returns, rolling_volatility
+from volcore.trading.straddles import Straddles
 
 Signal = Literal["implied", "historical"]
-
-_LOOKALIKE = 0.9  # real implied volatility's changes correlate under 0.5 with any historical one's
-_HISTORICAL_WINDOWS = range(5, 261)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Market:
     counts: Mapping[str, int] = field(default_factory=dict)  # of the chain's quotes
     skipped: Sequence[np.datetime64] = ()  # the dates on which contracts were adjusted
     reading: Reading = field(default_factory=Reading)
+    gaps: Flags | None = None  # the rows without a quote, on which the last volatility stands in
+    calendar: Sessions = field(default_factory=Sessions)
+    plan: Plan = field(default_factory=Plan)
 
     @property
     def priced(self) -> Straddles:
@@ -53,16 +58,37 @@ class Market:
         return np.isin(self.history.dates, repaired.dates[marked(repaired, Mark.HINDSIGHT)])
 
     @property
-    def lives(self) -> Floats:
-        """The rows that each day's straddle has left to run."""
-        return self.priced.years * self.history.periods_per_year
+    def is_stale(self) -> Flags:
+        return np.zeros(len(self.history), bool) if self.gaps is None else self.gaps
+
+    @cached_property
+    def sessions(self) -> Integers:
+        """Those that each day's straddle has left, or 1 where there is none."""
+        straddles, counts = self.priced, np.ones(len(self.history), np.int64)
+        rows = ~np.isnat(straddles.last_day)
+        counts[rows] = self.calendar.between(
+            self.underlying or self.history, straddles.dates[rows], straddles.last_day[rows]
+        )
+        return counts
+
+    def as_implied(self, forecasts: Floats) -> Floats:
+        """Each day's forecast as the implied volatility of the same total variance to expiry."""
+        per_year = (self.underlying or self.history).periods_per_year
+        return forecasts * as_quoted(self.sessions, self.priced.years, per_year)
 
 
-def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) -> Market:
+def priced_market(
+    traded: Traded,
+    signal: Signal,
+    window: int,
+    skip_dates: Any,
+    plan: Plan,
+    calendar: str | None = None,
+) -> Market:
     """Straddles from a chain, or modelled from implied volatility and the underlying's prices."""
     if signal not in get_args(Signal):
         raise InputError(f"The signal is {' or '.join(get_args(Signal))}, not {signal!r}.")
-    panel, chain, implied, reading = traded
+    panel, chain, implied, reading, raw = traded
     if panel is not None and panel.kind != "prices":
         raise InputError(
             f"{panel.names[0]} holds {panel.kind}, and a straddle needs the underlying's prices. "
@@ -80,11 +106,13 @@ def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) 
                 "FILE, or --market sp500. Historical volatility is never used as a price."
             )
         name, per_year, counts = panel.names[0], panel.periods_per_year, {}
-        straddles = _modelled(prices, implied.main.iloc[:, 0]).skipping(adjusted)
+        straddles = modelled_straddles(prices, implied.main.iloc[:, 0], plan).skipping(adjusted)
     else:
         spot = None if panel is None else panel.as_traded(panel.names[0])  # as the strikes are
         quotes = Quotes.of(chain.quotes, spot)
-        straddles = listed_straddles(quotes, spot, adjusted)
+        straddles, misquotes = listed_straddles(quotes, spot, adjusted, plan, raw)
+        Reading(findings=misquotes).warn()
+        reading = extended(reading, misquotes)
         name = chain.name
         counts = {"quotes": len(chain.quotes), "rejected": quotes.count_rejected()}
         per_year = chain.periods_per_year or periods_per_year(quotes.dates.astype("datetime64[s]"))
@@ -93,9 +121,9 @@ def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) 
         warn(f"Dates to skip lie outside the data: {', '.join(map(str, outside))}.")
 
     if signal == "implied":
-        values = pd.Series(straddles.implied).ffill()
+        values, gaps = pd.Series(straddles.implied).ffill(), np.isnan(straddles.implied)
     else:
-        values = _returns(straddles, prices, adjusted)
+        values, gaps = _returns(straddles, prices, adjusted), np.isnan(straddles.spot)
     if values.isna().all():
         raise InputError(f"{name} has no day with {signal} volatility.")
     first = int(values.notna().argmax())
@@ -103,8 +131,19 @@ def priced_market(traded: Traded, signal: Signal, window: int, skip_dates: Any) 
     history = History(name, straddles.dates, np.array(values, float), kind, per_year)[first:]
     target = Target("change", window=window)
     underlying = _underlying(history, straddles, panel, adjusted)
-    straddles = straddles.since(first)
-    return Market(history, target, source, straddles, underlying, counts, list(adjusted), reading)
+    return Market(
+        history,
+        target,
+        source,
+        straddles.since(first),
+        underlying,
+        counts,
+        list(adjusted),
+        reading,
+        gaps[first:],
+        Sessions(calendar),
+        plan,
+    )
 
 
 def _as_days(dates: Any) -> Dates:
@@ -115,25 +154,6 @@ def _as_days(dates: Any) -> Dates:
     if days.hasnans:
         raise InputError(f"{given[days.isna().argmax()]!r} is not a date such as 2020-11-30.")
     return days.to_numpy().astype("datetime64[D]")
-
-
-def _modelled(prices: pd.Series, implied: pd.Series) -> Straddles:
-    implied = implied[implied > 0]
-    dates = prices.index.intersection(implied.index)
-    if len(dates) < 2:
-        raise InputError("The prices and the implied volatility have no run of dates in common.")
-    returns = log_returns(prices)
-    lookalikes = {f"{days}-day": rolling_volatility(returns, days) for days in _HISTORICAL_WINDOWS}
-    moves = pd.DataFrame(lookalikes | {"EWMA": ewma_volatility(returns)}).loc[dates].diff()
-    moves, own = moves.loc[:, moves.count() >= 60], implied[dates].diff()
-    with np.errstate(invalid="ignore", divide="ignore"):  # a flat series is like none
-        likeness = moves.corrwith(own)
-    if likeness.max() > _LOOKALIKE:
-        raise InputError(
-            f"The implied volatility moves like the prices' own {likeness.idxmax()} historical "
-            "volatility. That is partly known a day ahead, so prices made from it show false skill."
-        )
-    return modelled_straddles(prices[dates], implied[dates])
 
 
 def _underlying(

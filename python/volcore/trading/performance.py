@@ -7,49 +7,75 @@ import pandas as pd
 
 from volcore.arrays import Floats
 from volcore.scoring.payoffs import block_scores, block_test, holm
+from volcore.scoring.verdicts import SIGNIFICANCE, profit_verdict
+from volcore.wording import p_is
 
 SHARPE_LEVEL = 0.95
-_Z = 1.959964  # the normal quantile for that level
 
 
-def sharpe_ratio(daily: Floats, periods_per_year: float) -> tuple[float, float, float]:
-    """The annualised ratio and its interval, which allows for skew and fat tails (Mertens 2002)."""
-    if len(daily) < 2 or not daily.std() > 0:
+def sharpe_ratio(
+    daily: Floats, periods_per_year: float, shock: float = 0.0
+) -> tuple[float, float, float]:
+    """The annualised ratio and its interval.
+
+    Skew and fat tails may widen the interval (Mertens 2002) but never narrow it: one lucky day
+    raises the mean and the skew together. It also holds the ratio with one more day's `shock`.
+    """
+    from scipy.special import stdtrit
+
+    days = len(daily)
+    if days < 2 or not daily.std() > 0:
         return math.nan, math.nan, math.nan
-    ratio = daily.mean() / daily.std(ddof=1)
+    ratio, shocked = (each.mean() / each.std(ddof=1) for each in (daily, np.append(daily, shock)))
     scores = (daily - daily.mean()) / daily.std()
-    error = (scores - ratio * (scores**2 - 1) / 2).std(ddof=1) / math.sqrt(len(daily))
+    spread = max((scores - ratio * (scores**2 - 1) / 2).std(), 1)
+    margin = stdtrit(days - 1, (1 + SHARPE_LEVEL) / 2) * spread / math.sqrt(days)
+    lower, upper = min(ratio, shocked) - margin, max(ratio, shocked) + margin
     scale = math.sqrt(periods_per_year)
-    return scale * ratio, scale * (ratio - _Z * error), scale * (ratio + _Z * error)
+    return scale * ratio, scale * lower, scale * upper
 
 
 def drawdown(daily: Floats) -> float:
-    """The deepest fall of the running total from an earlier peak, in stakes."""
+    """The deepest fall of the running total from an earlier peak."""
     equity = np.cumsum(np.append(0, daily))
     return float((np.maximum.accumulate(equity) - equity).max())
 
 
-def money_scores(
-    trades: pd.DataFrame, daily: pd.DataFrame, cost: float, block: int, periods_per_year: float
+def return_scores(
+    daily: pd.DataFrame, shocks: pd.Series, block: int, periods_per_year: float
 ) -> pd.DataFrame:
-    """A row per strategy, from the ledger and its net returns. A day with NaN does not count.
+    """A row per strategy, from day × strategy net returns. A day with NaN does not count.
 
-    The break-even cost is the `cost` at which the same trades would have earned nothing.
+    `shocks` has what each would have gained from one large jump on an average day.
     """
-    parts = [name for name in ("gross", "hedge", "drift", "cost", "turnover") if name in trades]
-    means = trades.groupby("strategy", sort=False)[parts].sum().div(daily.count(), axis=0)
-    turnover = means.pop("turnover")
-    scores = means.add_prefix("mean_").assign(mean_net=daily.mean(), days=daily.count())
-    scores[["sharpe", "sharpe_lower", "sharpe_upper"]] = [
-        sharpe_ratio(net.dropna().to_numpy(), periods_per_year) for _, net in daily.items()
+    ratios = [
+        sharpe_ratio(daily[name].dropna().to_numpy(), periods_per_year, shocks[name])
+        for name in daily.columns
     ]
+    scores = pd.DataFrame(ratios, daily.columns, ["sharpe", "sharpe_lower", "sharpe_upper"])
     scores = scores.assign(
+        mean_net=daily.mean(),
+        days=daily.count(),
         daily_sd=daily.std(),
         drawdown=daily.fillna(0).apply(drawdown, raw=True),
         worst_day=daily.min(),
-        break_even_cost=cost + scores["mean_net"] / turnover.where(turnover > 0),
-    ).join(block_scores(daily, block))
-    return scores.assign(p_corrected=holm(scores["p_value"].to_numpy()))
+    ).join(block_scores(daily, block, shocks))
+    return scores.assign(p_corrected=holm(scores["p_value"].to_numpy())).rename_axis("strategy")
+
+
+def surviving_verdict(scores: pd.DataFrame, is_modelled: bool, is_before_costs: bool) -> str:
+    """A profit must also be significant when the same calls are filled a day later."""
+    is_significant = scores["p_corrected"] < SIGNIFICANCE
+    lost = scores[is_significant & ~(scores["p_next_day"] < SIGNIFICANCE)]
+    if lost.empty:
+        return profit_verdict(scores, is_modelled, is_before_costs)
+    doubt = (
+        f"What {', '.join(lost.index)} earned at the close that made the signal is not significant "
+        f"a day later (corrected {p_is(lost['p_next_day'].fillna(1).min())})."
+    )
+    if len(lost) < is_significant.sum():
+        return f"{profit_verdict(scores.drop(lost.index), is_modelled, is_before_costs)} {doubt}"
+    return f"No {'timing skill' if is_modelled else 'profit'} that survives a later fill. {doubt}"
 
 
 def compare_groups(

@@ -1,16 +1,19 @@
 """The one route from a forecast table to calls on the straddle, whoever made the forecasts.
 
-A call is a number for each row of the market: buy if it is above 0, else sell, and stay out if NaN.
+A call is a number for each row of the market: buy if it is above 0, and else sell. NaN is no call,
+and `FLAT` is the choice to stay out.
 """
 
 import numpy as np
 import pandas as pd
 
 from volcore.arrays import Floats
-from volcore.data.readers.forecasts import read_forecasts
+from volcore.data.readers.forecasts import read_own_forecasts
 from volcore.data.readers.frames import DataOrFile
 from volcore.errors import InputError
 from volcore.trading.market import Market
+
+FLAT = -np.inf
 
 _TARGETS = ["change", "direction", "rolling", "forward"]
 _TRADED_STATUSES = ["ok", "check", "stale"]  # and not fallback or in-sample
@@ -18,22 +21,26 @@ _LARGEST_USUAL_MOVE = 0.15  # of a volatility, in a day
 
 
 def positions_from(calls: Floats) -> Floats:
-    return np.where(calls > 0, 1.0, np.where(np.isnan(calls), 0.0, -1.0))
+    return np.where(calls > 0, 1.0, np.where(np.isfinite(calls), -1.0, 0.0))
 
 
 def calls_from(forecasts: pd.DataFrame, market: Market) -> Floats:
-    """From one model's rows of a forecast table, all on one target."""
+    """From one model's rows of a forecast table, all on one target.
+
+    A `forward` forecast calls the log of its ratio to the implied volatility, both to expiry.
+    """
     dates, target = market.history.dates, forecasts["target"].iloc[0]
     horizons, columns = np.unique(forecasts["horizon"], return_inverse=True)
     origins = forecasts["origin"].to_numpy().astype("datetime64[D]")
     rows = np.searchsorted(dates[:-1], origins)
     used = (dates[rows] == origins) & forecasts["status"].isin(_TRADED_STATUSES).to_numpy()
-    used &= ~market.in_hindsight[rows]
+    used &= ~(market.in_hindsight | market.is_stale)[rows]
     grid = np.full((len(dates), len(horizons)), np.nan)
     grid[rows[used], columns[used]] = forecasts["forecast"].to_numpy()[used]
     if target == "forward":
-        nearest = np.abs(horizons - market.lives[:, None]).argmin(axis=1)
-        return grid[np.arange(len(dates)), nearest] - market.priced.implied
+        nearest = np.abs(horizons - market.sessions[:, None]).argmin(axis=1)
+        ratio = market.as_implied(grid[np.arange(len(dates)), nearest]) / market.priced.implied
+        return np.log(np.maximum(ratio, np.finfo(float).tiny))
     if horizons[0] != 1:
         return np.full(len(dates), np.nan)
     if target == "rolling":
@@ -43,8 +50,9 @@ def calls_from(forecasts: pd.DataFrame, market: Market) -> Floats:
 
 def supplied_calls(source: DataOrFile, market: Market) -> dict[str, Floats]:
     """By model, for a user's forecasts. Those that would give a false backtest are refused."""
-    table = read_forecasts(source, [market.history.name], _TARGETS)
-    table = table[(table["series"] == market.history.name) & table["status"].isin(_TRADED_STATUSES)]
+    names = [market.history.name, (market.underlying or market.history).name]
+    table = read_own_forecasts(source, names, _TARGETS)
+    table = table[table["status"].isin(_TRADED_STATUSES)]
     if table.empty:
         raise InputError("No forecast has the status ok.")
     by_model = table.groupby("model", sort=False)

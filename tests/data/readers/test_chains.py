@@ -116,3 +116,129 @@ def test_files_after_options_are_told_apart_by_their_columns(cli, tmp_path):
         whole["net"].sum()
     )
     assert "no price for the underlying" in cli("backtest", "--options", files[0], status=2).stderr
+
+
+def quoted(**names):
+    frame = chain_of(straddle_rows("2020-01-02", (2, 3), (4, 5), close=9.0))
+    return frame.rename(columns=names)
+
+
+def test_columns_can_be_named():
+    assert list(read_chain(quoted(bid="bid_px", ask="ask_px")).quotes["ask"]) == [3, 5]
+    frame = quoted(bid="b1", ask="a1", strike="K")
+    for names in ("bid=b1, ask=A1,strike=K", {"bid": "b1", "ask": "a1", "strike": "K"}):
+        quotes = read_chain(frame, names).quotes
+        assert quotes[["strike", "bid", "ask"]].values.tolist() == [[100, 2, 3], [100, 4, 5]]
+
+
+@pytest.mark.parametrize(
+    "names", [("BidQuote", "AskQuote"), ("bid1", "ofr1"), ("buy_price", "sell_price"), ("bid", "x")]
+)
+def test_what_looks_like_a_quote_is_never_passed_over(names):
+    frame = quoted(bid=names[0], ask=names[1])
+    with pytest.raises(volcore.InputError, match=f"quotes in {names[0]}.*--columns bid=NAME"):
+        read_chain(frame)
+    assert read_chain(frame, "bid=,ask=").quotes["bid"].isna().all()
+
+
+def test_sizes_are_no_quotes():
+    assert list(read_chain(quoted(bid="bid_size", ask="AskIV")).quotes["close"]) == [9, 9]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [("b1", "bid=b1"), ("b1=bid", "'b1' is no role"), ("bid=b9", "No column is named 'b9'")],
+)
+def test_a_bad_mapping_is_told_its_fault(names, message):
+    with pytest.raises(volcore.InputError, match=message):
+        read_chain(quoted(), names)
+
+
+def test_an_nse_row_without_contracts_has_no_price(tmp_path):
+    (file := tmp_path / "nse.csv").write_text(
+        "Symbol,Date,Expiry,Option type,Strike Price,Close,Settle Price,No. of contracts,"
+        "Underlying Value\n"
+        "NIFTY,02-Jan-2020,30-Jan-2020,CE,12300,150.5,150.5,310,12282.2\n"
+        "NIFTY,02-Jan-2020,30-Jan-2020,PE,12300,420.0,131.2,-,12282.2\n"
+        "NIFTY,02-Jan-2020,30-Jan-2020,XX,-,12330,12330,900,12282.2\n"
+    )
+    chain = read_chain(file)
+    assert_array_equal(chain.quotes["close"], [150.5, np.nan])
+    assert not chain.reading.findings
+
+
+def test_each_row_that_is_left_out_is_named(tmp_path):
+    frame = simulated_chain(2).astype({"type": str})
+    frame.loc[3, "strike"], frame.loc[[5, 8], "type"], frame.loc[9, "date"] = np.nan, "Kauf", pd.NaT
+    frame.to_csv(file := tmp_path / "chain.csv", index=False)
+    with pytest.warns(volcore.DataWarning, match="unusable option"):
+        result = volcore.backtest(options=file, strategies="always-buy")
+    assert result.prices["quotes"] == len(frame) - 4
+    assert list(result.findings["detail"]) == [
+        "row 11 of chain has no date",
+        "row 5 of chain has no expiry or no strike",
+        "row 7 of chain has the type 'Kauf', neither call nor put (also 10)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("symbol", ["SPX 190719C2900000", "SPXW 190719C2900000"]),
+        ("symbol", ["SXY.GT", "SZP.GT"]),
+        ("am_settlement", [1, 0]),
+    ],
+)
+def test_optionmetrics_roots_are_told_apart(column, cells):
+    terms = {"secid": 108105, "date": "2019-06-03", "exdate": "2019-07-19", "cp_flag": "C"}
+    quotes = {"strike_price": 2900000, "best_bid": [12, 13], "best_offer": [14, 15], column: cells}
+    roots = read_chain(pd.DataFrame(terms | quotes)).quotes["root"]
+    assert sorted({*roots}) == list(roots)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "day"),
+    [
+        ("March 8, 2024 at 4:15 PM EST", "2024-03-08"),
+        ("March 9 2024, 8:09 PM EST", "2024-03-08"),
+        ("April 1, 2024 at 7:00 AM EDT", "2024-03-28"),  # after Good Friday
+    ],
+)
+def test_a_cboe_table_is_dated_by_its_last_session(tmp_path, stamp, day):
+    (file := tmp_path / "quotedata.csv").write_text(
+        f'\nSome Index,"Last: 5,100.5",Change: 1\n"Date: {stamp}",Bid: 0,Ask: 0\n'
+        "Expiration Date,Calls,Last Sale,Bid,Ask,Volume,Strike,Puts,Last Sale,Bid,Ask,Volume\n"
+        "Fri Apr 19 2024,SPXW240419C05100000,1,60,61,5,5100.00,SPXW240419P05100000,2,50,52,0\n"
+    )
+    chain = read_chain(file)
+    assert chain.name == "SPX" and set(chain.quotes["date"]) == {pd.Timestamp(day)}
+    assert_array_equal(
+        chain.quotes[["bid", "ask", "close", "underlying"]],
+        [[60, 61, 1, 5100.5], [50, 52, np.nan, 5100.5]],
+    )
+
+
+def test_an_undated_snapshot_needs_its_date():
+    with pytest.raises(volcore.InputError, match="--date"):
+        read_chain(quoted().drop(columns="date"))
+    assert read_chain(quoted().drop(columns="date"), date="2020-01-03").quotes["date"][0].day == 3
+
+
+def test_a_first_row_without_a_date_is_not_taken_for_a_title(tmp_path):
+    simulated_chain(2).to_csv(file := tmp_path / "chain.csv", index=False)
+    file.write_text(file.read_text().replace("2001-01-01,2001-01-19", "soon,later", 1))
+    with pytest.warns(volcore.DataWarning, match="row 2 of chain has no date"):
+        read_chain(file)
+
+
+def test_roots_are_one_underlying_only_if_they_share_its_price():
+    def frame(spots):
+        symbols = {f"{root}200221C00100000": spot for root, spot in spots.items()}
+        return chain_of(
+            *(straddle_rows("2020-01-02", 2, 2, underlying=v, symbol=k) for k, v in symbols.items())
+        )
+
+    assert len(read_chain(frame({"SPQ": 1330, "SXY": 1330})).quotes) == 4
+    with pytest.raises(volcore.InputError, match="covers HD, KO"):
+        read_chain(frame({"KO": 55, "HD": 220}))
+    assert set(read_chain(frame({"KO": 55, "HD": 220}), series="KO").quotes["underlying"]) == {55}

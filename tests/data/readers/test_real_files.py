@@ -47,6 +47,7 @@ def test_bundled_markets(cli):
         ("dax", 1),
         ("sp500", 1),
         ("stocks", 20),
+        ("simulated", 1),
     ]
     assert (volcore.load_market("ftse").histories()[0].returns != 0).all()  # no repeated holidays
     assert load_implied("sp500").main.loc["2018-02-05", "VIX"] == pytest.approx(0.3732)

@@ -125,8 +125,8 @@ def test_a_constant_series_has_no_model_and_says_so():
 
 
 def test_block_tests_match_scipy():
-    daily = np.random.default_rng(0).standard_t(3, 1010) + 0.05
-    means = daily[:1000].reshape(25, 40).mean(axis=1)
+    daily = np.random.default_rng(0).standard_t(3, 1000) + 0.05
+    means = daily.reshape(25, 40).mean(axis=1)
     test, expected = block_test(daily, 40), stats.ttest_1samp(means, 0, alternative="greater")
     assert (test.t_statistic, test.p_value) == pytest.approx(tuple(expected))
     assert test.jarque_bera_p == pytest.approx(stats.jarque_bera(means).pvalue)

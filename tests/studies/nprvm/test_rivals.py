@@ -95,3 +95,16 @@ def test_the_nets_gradients_match_differences(net, loss):
 
     expected = [(at(step) - at(-step)) / 2e-6 for step in 1e-6 * np.eye(weights.size)]
     assert_allclose(net.gradient(weights, inputs, targets)[0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["markov", "variable-markov", "fractal"])
+def test_four_symbols_find_a_rule_of_sizes_that_two_cannot(name):
+    changes = np.random.default_rng(0).uniform(0.01, 1, 600)
+    changes[1:] *= np.where(changes[:-1] > 0.5, 1, -1)
+
+    def accuracy(symbols):
+        families = STRATEGIES[name].families(Design(dimension=2, symbols=symbols))
+        forecasts, _ = one_window(families, changes, lookback=2)
+        return ((forecasts > 0) == (changes[1 - DAYS :] > 0)).mean(axis=1).max()
+
+    assert accuracy(2) < 0.62 and accuracy(4) > 0.9

@@ -17,6 +17,7 @@ from volcore.data.readers.tables import (
     match_columns,
     naming,
     open_table,
+    plain,
 )
 from volcore.errors import InputError
 
@@ -39,6 +40,31 @@ def read_forecasts(source: Any, series: Sequence[str], targets: Sequence[str]) -
     lists them), `model` is the file's name, `target` is the first of `targets`, `horizon` is 1 and
     `status` is ok. The result has all of these, and `lower`, `upper` and `level`.
     """
+    frame = _opened(source, series, targets)
+    _require_one_of(series, frame["series"].isin(series), frame)
+    return frame
+
+
+def read_own_forecasts(source: Any, names: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:
+    """Those of the one series that goes by any of `names`. A lone series may have any name."""
+    frame = _opened(source, names[:1], targets)
+    found = list(frame["series"].unique())
+    own = [each for name in names for each in found if plain(each) == plain(name)]
+    is_own = frame["series"].isin(own[:1] if found[1:] else found)
+    _require_one_of(names[:1], is_own, frame)
+    return frame[is_own]
+
+
+def _require_one_of(series: Sequence[str], is_known: pd.Series, frame: pd.DataFrame) -> None:
+    if not is_known.any():
+        known = f"{series[0]!r} or any other" if len(series) > 1 else repr(series[0])
+        raise InputError(
+            f"The forecasts are for other series than the data: {frame['series'].iloc[0]!r} is "
+            f"not {known}."
+        )
+
+
+def _opened(source: Any, series: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:
     source = from_arrow(source)
     if isinstance(source, pd.DataFrame):
         return _read(FrameTable(source, Spelling()), "supplied", series, targets)
@@ -61,12 +87,6 @@ def _read(
     frame = frame[frame["target"].isin(targets)].drop_duplicates(ignore_index=True)
     if frame.empty:
         raise InputError(f"There is no forecast of the target {' or '.join(targets)}.")
-    if not frame["series"].isin(series).any():
-        known = f"{series[0]!r} or any other" if len(series) > 1 else repr(series[0])
-        raise InputError(
-            f"The forecasts are for other series than the data: {frame['series'].iloc[0]!r} is "
-            f"not {known}."
-        )
     _check_rows(frame)
     return frame.astype({"horizon": np.int64})
 

@@ -1,14 +1,15 @@
-"""Daily history from Yahoo Finance, through the optional yfinance package."""
+"""Daily history and option chains from Yahoo Finance, through the optional yfinance package."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from volcore.data.panel import Panel
 from volcore.data.readers.assembly import assemble
+from volcore.data.readers.chains import frames_in
 from volcore.data.readers.frames import frame_batches
 from volcore.data.readers.settings import ReadingKeywords, Settings
 from volcore.data.reading import Finding, Reading
@@ -47,12 +48,34 @@ def _without_today(frame: pd.DataFrame, log: Reading) -> pd.DataFrame:
     return frame[~is_open]
 
 
-def download_table(symbols: Sequence[str]) -> pd.DataFrame:
-    """As yfinance gives it, with both the traded and the adjusted close."""
+def download_chains(symbols: Sequence[str]) -> tuple[list[pd.DataFrame], dict[str, str]]:
+    """Today's options of every expiry, for `read_chains`, and why any symbol has none."""
+    yfinance, frames, failures = _library(), [], {}
+    for symbol in symbols:
+        try:
+            ticker = yfinance.Ticker(symbol)
+            own = list(frames_in([ticker.option_chain(expiry) for expiry in ticker.options]))
+        except Exception as error:  # as for prices
+            own, failures[symbol] = [], f"The download failed: {error}"
+        if not own:
+            failures.setdefault(symbol, "Yahoo Finance lists no options on it.")
+        frames += [frame.assign(underlying_symbol=symbol) for frame in own]
+    if not frames:
+        raise InputError(f"{symbols[0]}: {failures[symbols[0]]}")
+    return frames, failures
+
+
+def _library() -> Any:
     try:
         import yfinance
     except ImportError as error:
         raise InputError("Downloads need yfinance: pip install yfinance.") from error
+    return yfinance
+
+
+def download_table(symbols: Sequence[str]) -> pd.DataFrame:
+    """As yfinance gives it, with both the traded and the adjusted close."""
+    yfinance = _library()
     try:
         frame = yfinance.download(list(symbols), period="max", auto_adjust=False, progress=False)
     except Exception as error:  # its own errors and those of its HTTP library share no base

@@ -12,6 +12,7 @@ from volcore.engine.schedule import Window
 from volcore.errors import InputError, require_days
 from volcore.models.target import Target
 from volcore.studies.nprvm.kernel_family import STUDY_CUTS, study_widths
+from volcore.studies.nprvm.rivals.symbols import MAX_SYMBOLS
 
 
 class DesignKeywords(TypedDict, total=False):
@@ -24,6 +25,7 @@ class DesignKeywords(TypedDict, total=False):
     embedding_delay: int
     cuts: Sequence[float]
     widths: Sequence[float] | None
+    symbols: int
     seed: int
 
 
@@ -39,6 +41,7 @@ class Design:
     cuts: Sequence[float] = STUDY_CUTS
     widths: Sequence[float] | None = None
     seed: int = 0
+    symbols: int = 2  # that the quantised models read
 
     def __post_init__(self) -> None:
         for name, least in {"train": 2, "validation": 1, "test": 1}.items():
@@ -46,6 +49,8 @@ class Design:
                 raise InputError(f"{name} must be at least {least}, not {getattr(self, name)}.")
         for name in ("train", "validation", "test", "dimension", "embedding_delay"):
             require_days(name, getattr(self, name))
+        if self.symbols not in range(2, MAX_SYMBOLS + 1):
+            raise InputError(f"symbols must be from 2 to {MAX_SYMBOLS}, not {self.symbols}.")
         if min(*self.lags, len(self.cuts), len(self.nprvm_widths)) < 1:
             raise InputError(
                 "dimension and embedding_delay must be at least 1, with a cut and a width."

@@ -9,7 +9,7 @@ import pandas as pd
 
 from volcore.arrays import Flags, Integers
 from volcore.engine.executors import Jobs
-from volcore.engine.statuses import CHECK, FALLBACK, IN_SAMPLE, row_statuses
+from volcore.engine.statuses import CHECK, FALLBACK, IN_SAMPLE, STALE, row_statuses
 from volcore.engine.table import Block, forecast_table
 from volcore.errors import InputError, require_days
 from volcore.models.protocol import Forecast
@@ -19,15 +19,14 @@ from volcore.studies.nprvm.design import Design
 from volcore.studies.nprvm.selection import Choices, Payoff, choose
 from volcore.studies.nprvm.sliding import daily_candidates, forecast_candidates
 from volcore.studies.nprvm.strategies import (
-    STRATEGIES,
     Learner,
+    Lineup,
     Rules,
     Strategy,
-    resolve,
     training_end,
 )
 from volcore.trading.market import Market
-from volcore.trading.signals import positions_from
+from volcore.trading.signals import FLAT, positions_from
 from volcore.wording import span
 
 _STUDY_BLOCKS = {"dax": 60}  # the one market for which the study chose another length
@@ -80,15 +79,24 @@ class ProtocolRun:
         return pd.DataFrame(columns, self.dates[:: self.design.test])
 
     def forecasts(self) -> pd.DataFrame:
-        """The forecast table. A day without a model forecasts no change, and is flagged."""
-        return forecast_table([self._block(*item) for item in self.choices.items()])
+        """The forecast table. A day without a model forecasts no change, and is flagged.
+
+        A choice to stay out is no forecast, and a change from or to a day with no quote is unknown.
+        """
+        table = forecast_table([self._block(*item) for item in self.choices.items()])
+        stale = pd.DatetimeIndex(self.market.history.dates[self.market.is_stale])
+        is_unknown = table["origin"].isin(stale) | table["target_date"].isin(stale)
+        return table.assign(actual=table["actual"].mask(is_unknown))
 
     def tomorrow(self) -> dict[str, Any]:
-        """NPRVM's call."""
+        """NPRVM's call. There is none unless the last day was quoted."""
         history, change = self.market.history, self.choices["nprvm"].forecasts[-1]
-        volatility = self.market.target.current(history)[-1]
+        volatility, is_stale = self.market.target.current(history)[-1], self.market.is_stale
+        if is_stale[-1]:
+            volatility = change = np.nan
         return {
             "origin": pd.Timestamp(history.dates[-1]),
+            "last_quoted": pd.Timestamp(history.dates[~is_stale][-1]),
             "volatility": volatility,
             "change": change,
             "forecast": np.maximum(volatility + change, 0),
@@ -100,11 +108,13 @@ class ProtocolRun:
         strategy = self.strategies.get(name)
         status = np.where(np.isnan(values), FALLBACK, row_statuses(history)[self.origins])
         status[self.market.in_hindsight[self.origins]] = CHECK
+        status[self.market.is_stale[self.origins]] = STALE
         if until := training_end(strategy):
             status[history.dates[self.origins] < until] = IN_SAMPLE
         if not (strategy and strategy.gives_change):
             target, values = Target("direction", window=target.window), positions_from(values)
-        forecast = Forecast(np.nan_to_num(values)[:, None])
+        is_blank = (chosen.forecasts == FLAT) | self.market.is_stale[self.origins]
+        forecast = Forecast(np.where(is_blank, np.nan, np.nan_to_num(values))[:, None])
         return Block(history, name, target, self.origins[0], forecast, status)
 
 
@@ -117,17 +127,15 @@ def block_length(asked: int | None, market: Market) -> int:
 
 def run_protocol(
     market: Market,
-    names: Sequence[str],
+    lineup: Lineup,
     design: Design,
     payoff: Payoff,
     jobs: Jobs,
-    table: Mapping[str, Strategy] = STRATEGIES,
     delay: int = 0,
 ) -> ProtocolRun:
     """All strategies get the same test days. Fixed rules alone start once they warm up."""
     history, target = market.history, market.target
-    strategies, notes = resolve(names, market, table)
-    entries = {part: table[part] for parts in strategies.values() for part in parts}
+    strategies, entries = lineup.strategies, lineup.entries
     rules = {name: entry for name, entry in entries.items() if isinstance(entry, Rules)}
     calls = {name: [call(market) for call in entry.calls] for name, entry in rules.items()}
     fixed = {name: calls[name][0] for name in strategies if len(calls.get(name, ())) == 1}
@@ -155,9 +163,8 @@ def run_protocol(
             candidates[name] = daily_candidates(calls[name], validation[:, 0], days)
             labels[name] = entry.labels
         choices |= choose(chosen, candidates, labels, payoff, validation, len(origins))
-    return ProtocolRun(
-        market, design, table, origins, {name: choices[name] for name in strategies}, notes
-    )
+    choices = {name: choices[name] for name in strategies}
+    return ProtocolRun(market, design, entries, origins, choices, lineup.notes)
 
 
 def _require_days(market: Market, design: Design, rows: int) -> None:

@@ -32,6 +32,8 @@ def nprvm_lines(kept_by_window: pd.Series, tomorrow: Mapping[str, Any], train: i
     call = "{volatility:.2%} to {forecast:.2%} ({points:+.2g} points), so {position}."
     if pd.isna(tomorrow["change"]):
         call = "no forecast; volatility is {volatility:.2%}."
+    if tomorrow["last_quoted"] < tomorrow["origin"]:
+        call = "no call, since nothing has been quoted after {last_quoted:%Y-%m-%d}."
     return (kept + "\nNext day after {origin:%Y-%m-%d}: " + call).format(
         **vectors, **tomorrow, train=train, points=POINTS * tomorrow["change"]
     )

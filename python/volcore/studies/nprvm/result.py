@@ -12,12 +12,13 @@ from volcore.engine.executors import Jobs
 from volcore.models.target import Target
 from volcore.report.document import Document, laid_out
 from volcore.report.result import Result
-from volcore.report.trades import BLOCK_TESTS, cumulative_chart
+from volcore.report.trades import BLOCK_TESTS, totals_chart
 from volcore.scoring.payoffs import block_scores, block_test
 from volcore.scoring.verdicts import skill_verdict, too_few_days
 from volcore.studies.nprvm.design import Design
 from volcore.studies.nprvm.protocol import block_length, run_protocol
 from volcore.studies.nprvm.report import POINTS, nprvm_lines, vector_counts, vectors_chart
+from volcore.studies.nprvm.strategies import resolve
 from volcore.trading.market import Market
 from volcore.trading.signals import positions_from
 
@@ -87,7 +88,7 @@ class NprvmStudy(Result):
             notes,
             nprvm_lines(vectors, self.tomorrow, settings["train"]),
         )
-        payoffs = cumulative_chart(self.payoffs, "Cumulative payoff", "volatility points")
+        payoffs = totals_chart(self.payoffs.cumsum(), "Cumulative payoff", "volatility points")
         title = f"NPRVM on {self.series}: {measure}"
         return Document(title, body, self.verdict, [payoffs, vectors_chart(vectors)])
 
@@ -100,7 +101,8 @@ def run_study(
     market = Market(history, Target("change", window=window), panel.source)
     block = block_length(block, market)
     points = POINTS * market.target.outcomes(history)[:, 0]
-    run = run_protocol(market, ["study"], design, lambda side, rows: side * points[rows], jobs)
+    lineup = resolve(["study"], market)
+    run = run_protocol(market, lineup, design, lambda side, rows: side * points[rows], jobs)
 
     moves = points[run.origins[:-1]]
     calls = {name: positions_from(chosen.forecasts) for name, chosen in run.choices.items()}

@@ -1,6 +1,7 @@
 """Every strategy that the study's protocol can run, by name."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -8,17 +9,10 @@ from typing import Literal
 import numpy as np
 
 from volcore.arrays import Floats
-from volcore.data.universe import Universe
-from volcore.engine.run import run_once
-from volcore.engine.schedule import Schedule
-from volcore.engine.table import forecast_table
 from volcore.errors import InputError
 from volcore.models import registry
 from volcore.models.baselines import KNOWN_RETURNS
-from volcore.models.pretrained.features import MIN_DAYS
-from volcore.models.pretrained.horizons import LONGEST
 from volcore.models.protocol import trained_until
-from volcore.models.target import Target
 from volcore.studies.nprvm.design import Design
 from volcore.studies.nprvm.family import Family
 from volcore.studies.nprvm.kernel_family import SlidingNprvm
@@ -30,7 +24,8 @@ from volcore.studies.nprvm.rivals.mixture_density import MixtureDensity
 from volcore.studies.nprvm.rivals.relevance import Relevance
 from volcore.studies.nprvm.rivals.variable_memory import VariableMemory
 from volcore.trading.market import Market
-from volcore.trading.signals import calls_from
+
+MODEL_PREFIX = "model-"
 
 # The Laplacian prior shrinks every weight, so the study's cuts would leave none.
 _LAPLACE_CUTS, _LAPLACE_GAMMAS = (400,), (2, 10)
@@ -59,7 +54,7 @@ class Rules:
     calls: Sequence[Call]
     labels: Sequence[str] = ("",)
     gives_change: bool = False  # the number forecasts the change, and not only its sign
-    model: str = ""  # a trained one that makes the calls, and none before its training ends
+    model: str = ""  # one whose forecasts of variance make the calls, once they have been made
 
 
 Strategy = Learner | Rules
@@ -100,21 +95,6 @@ def _known_returns(market: Market) -> Floats:
     return KNOWN_RETURNS.formula(market.history, market.target)[:, 0]
 
 
-def _pretrained(market: Market) -> Floats:
-    """Its forecasts of the underlying, to each straddle's expiry, from the end of its training."""
-    underlying, model = market.underlying, registry.build("pretrained")
-    assert underlying is not None
-    later = underlying.dates[MIN_DAYS:]
-    later = later[later >= (trained_until(model) or underlying.dates[0])]
-    if not len(later):
-        return np.full(len(market.history), np.nan)
-    lives = np.ceil(market.lives[~np.isnan(market.lives)] - 0.5).clip(1, LONGEST)
-    target = Target("forward", tuple(np.unique(lives).astype(int).tolist()))
-    schedule = Schedule(later[:1], min_days=1)
-    blocks, _ = run_once([model], Universe([underlying]), target, schedule, jobs=1)
-    return calls_from(forecast_table(blocks), market)
-
-
 STRATEGIES: dict[str, Strategy] = {
     "nprvm": Learner("continuous", _nprvm),
     "rvm": Learner("continuous", lambda d: [Relevance(*d.lags, s2) for s2 in d.fewer_widths]),
@@ -122,13 +102,13 @@ STRATEGIES: dict[str, Strategy] = {
     "ar": Learner("continuous", lambda d: [Autoregression(*d.lags)]),
     "net": Learner("continuous", lambda d: [FeedForward(*d.lags, d.seed)]),
     "mixture-net": Learner("continuous", lambda d: [MixtureDensity(*d.lags, d.seed)]),
-    "markov": Learner("quantised", lambda d: [Markov(*d.lags)]),
-    "variable-markov": Learner("quantised", lambda d: [VariableMemory(*d.lags)]),
-    "fractal": Learner("quantised", lambda d: [FractalMachine(*d.lags)]),
+    "markov": Learner("quantised", lambda d: [Markov(*d.lags, d.symbols)]),
+    "variable-markov": Learner("quantised", lambda d: [VariableMemory(*d.lags, d.symbols)]),
+    "fractal": Learner("quantised", lambda d: [FractalMachine(*d.lags, d.symbols)]),
     "simple": Rules(list(_TRIVIAL.values()), list(_TRIVIAL)),
     **{name: Rules([call]) for name, call in _TRIVIAL.items()},
     "known-returns": Rules([_known_returns], gives_change=True),
-    "pretrained": Rules([_pretrained], model="pretrained"),
+    "pretrained": Rules((), model="pretrained"),
 }
 
 _STUDY = ("nprvm", "simple", "nprvm+simple")
@@ -147,24 +127,33 @@ def with_own(calls: Mapping[str, Floats]) -> dict[str, Strategy]:
     table = dict(STRATEGIES)
     for model, own in calls.items():
         is_taken = all(part in STRATEGIES for part in model.split("+"))
-        table[f"own-{model}" if is_taken else model] = Rules([partial(_given, own)])
+        table[f"own-{model}" if is_taken else model] = Rules([fixed(own)])
     return table
 
 
-def _given(calls: Floats, _: Market) -> Floats:
-    return calls
+def fixed(calls: Floats) -> Call:
+    return lambda _: calls
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """`strategies` has, for each, the names of the `entries` that it picks among: two for `a+b`."""
+
+    strategies: Mapping[str, Sequence[str]]
+    entries: Mapping[str, Strategy]
+    notes: Sequence[str]
 
 
 def resolve(
-    names: Sequence[str], market: Market, table: Mapping[str, Strategy]
-) -> tuple[dict[str, list[str]], list[str]]:
-    """Each strategy asked for, with the entries of `table` that it picks among: two for `a+b`.
+    names: Sequence[str], market: Market, table: Mapping[str, Strategy] = STRATEGIES
+) -> Lineup:
+    """A name is an entry of `table`, or else a model, or else several of those joined by `+`.
 
     A named set gains known-returns on historical volatility. It loses, with a note, a trained model
     that has too few later days. Entries of the user's own always run.
     """
     benchmark = ["known-returns"] if market.history.kind == "returns" else []
-    strategies, notes = {}, []
+    strategies, entries, notes = {}, {}, []
     for asked in [*names, *(name for name in table if name not in STRATEGIES)]:
         is_set = asked in _NAMED_SETS and asked not in table
         for name in [*_NAMED_SETS[asked], *benchmark] if is_set else [asked]:
@@ -176,15 +165,30 @@ def resolve(
             ):
                 notes.append(note)
                 continue
-            strategies[name] = [name] if name in table else name.split("+")
-            if unknown := [part for part in strategies[name] if part not in table]:
-                raise InputError(
-                    f"Unknown strategy {unknown[0]!r}. Choose from {', '.join(table)}; X+simple "
-                    f"for any X; or the sets {', '.join(_NAMED_SETS)}."
-                )
+            is_whole = name in table or (name.startswith(MODEL_PREFIX) and _model(name))
+            strategies[name] = [name] if is_whole else name.split("+")
+            for part in strategies[name]:
+                if not (entry := table.get(part) or _model(part)):
+                    raise InputError(
+                        f"Unknown strategy {part!r}. Choose from {', '.join(table)}; a model, such "
+                        f"as gjr-t or {MODEL_PREFIX}nprvm; X+simple for any X; or the sets "
+                        f"{', '.join(_NAMED_SETS)}."
+                    )
+                entries[part] = entry
     if not strategies:
         raise InputError("No strategy was given.")
-    return strategies, notes
+    return Lineup(strategies, entries, notes)
+
+
+def _model(name: str) -> Rules | None:
+    """The entry for the model or model file of that name, which may have the prefix."""
+    for model in (name, name.removeprefix(MODEL_PREFIX)):
+        if registry.stored(model):  # a damaged file is refused with its own reason
+            return Rules((), model=model)
+        with suppress(InputError):
+            registry.build(model)
+            return Rules((), model=model)
+    return None
 
 
 def training_end(strategy: Strategy | None) -> np.datetime64 | None:

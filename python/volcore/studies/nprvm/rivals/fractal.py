@@ -1,4 +1,4 @@
-"""The fractal prediction machine on the signs of the changes.
+"""The fractal prediction machine on the quantised changes.
 
 The chaos game maps each past to a point of [0, 1], on which pasts that end alike lie close.
 K-means cuts the points into states, so that memory is deep where the data is dense.
@@ -9,22 +9,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from volcore.arrays import Floats, Integers
-from volcore.studies.nprvm.rivals.base import Fit, LaggedFamily, Lags
-from volcore.studies.nprvm.rivals.symbols import leaning, tally, totals
+from volcore.studies.nprvm.rivals.base import Fit, Lags
+from volcore.studies.nprvm.rivals.symbols import SymbolicFamily, leaning, tally, totals
 
 CODEBOOKS = (2, 4, 6, 10, 16)
-CONTRACTION = 0.5
 _LLOYD_STEPS = 10
 
 
-class FractalMachine(LaggedFamily):
+class FractalMachine(SymbolicFamily):
     @property
     def labels(self) -> list[str]:
         return [f"codebook={size}" for size in CODEBOOKS]
 
     def fits(self, lags: Lags) -> Iterator[Fit]:
-        weights = (1 - CONTRACTION) * CONTRACTION ** np.arange(self.dimension)
-        points, later = (np.dot(vectors > 0, weights) for vectors in (lags.inputs, lags.later))
+        weights = (1 / self.symbols) ** np.arange(1, self.dimension + 1)
+        points, later = (np.dot(vectors, weights) for vectors in self.quantised(lags))
         for size in CODEBOOKS:
             centres = _k_means(points, size)
             counts = tally(_nearest(points, centres), size, lags.targets)

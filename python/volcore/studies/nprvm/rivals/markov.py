@@ -1,23 +1,25 @@
-"""Fixed-order Markov chains on the signs of the changes."""
+"""Fixed-order Markov chains on the quantised changes."""
 
 from collections.abc import Iterator
 
-from volcore.studies.nprvm.rivals.base import Fit, LaggedFamily, Lags
-from volcore.studies.nprvm.rivals.symbols import contexts, leaning, tally
+from volcore.studies.nprvm.rivals.base import Fit, Lags
+from volcore.studies.nprvm.rivals.symbols import SymbolicFamily, leaning, tally
 
-MAX_ORDER = 5  # 32 states, of some 15 days each in the study's window
+MAX_ORDER = 5  # 32 states of two symbols, of some 15 days each in the study's window
 
 
-class Markov(LaggedFamily):
+class Markov(SymbolicFamily):
     @property
     def orders(self) -> range:
-        return range(1, min(MAX_ORDER, self.dimension) + 1)
+        return range(1, min(MAX_ORDER, self.deepest) + 1)
 
     @property
     def labels(self) -> list[str]:
         return [f"order={order}" for order in self.orders]
 
     def fits(self, lags: Lags) -> Iterator[Fit]:
+        seen, later = self.quantised(lags)
         for order in self.orders:
-            counts = tally(contexts(lags.inputs, order), 2**order, lags.targets)
-            yield leaning(*counts, contexts(lags.later, order)), 2**order
+            states = self.symbols**order
+            counts = tally(self.contexts(seen, order), states, lags.targets)
+            yield leaning(*counts, self.contexts(later, order)), states

@@ -1,0 +1,1 @@
+"""`backtest`: straddles traded on forecasts, at listed or modelled prices."""
