@@ -1,0 +1,1 @@
+"""`screen`: what options imply today, beside the forecast to each expiry."""
