@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import volcore
-from option_markets import simulated_chain
+from option_markets import jumpy_chain, simulated_chain
 from volcore.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +40,14 @@ def readers_files(tmp_path_factory):
         quotes.to_csv(folder / f"chains/{year}.csv", index=False)
     chain.groupby("date")["underlying"].first().rename("close").to_csv(folder / "spx.csv")
     chain.drop(columns="underlying").to_csv(folder / "optionmetrics.csv", index=False)
+    for (name, close), volatility in zip(
+        stocks[["AAPL", "KO", "XOM"]].iloc[-1].items(), (2, 1, 1.5), strict=True
+    ):
+        (folder / "today").mkdir(exist_ok=True)
+        quotes = jumpy_chain(1, premium=volatility, spread=0.02).assign(ticker=name)
+        quotes[["date", "expiry"]] += stocks.index[-1] - quotes["date"][0]
+        quotes[["strike", "bid", "ask", "underlying"]] *= close / 100
+        quotes.to_csv(folder / f"today/{name}.csv", index=False)
     return folder
 
 
