@@ -109,6 +109,20 @@ def test_the_hedge_invents_nothing_in_a_dividend_season():
     assert deltas.abs().max() < 1 and deltas[ledger["date"].dt.month == 4].mean() < -0.7
 
 
+def test_the_hedge_gains_nothing_from_the_bounce_of_last_trades():
+    clean = jumpy_chain(1000).rename(columns={"bid": "close"}).drop(columns="ask")
+    errors = np.random.default_rng(0).normal(0, 0.1, len(clean))
+    bouncing = clean.assign(close=clean["close"] + errors)
+    near = (clean["strike"] / clean["underlying"] - 1).abs() < 0.07
+    steady, bounced = (
+        volcore.backtest(options=chain[near], strategies="always-buy", hedge=True).ledger
+        for chain in (clean, bouncing)
+    )
+    error = bounced["forward"] - steady["forward"]
+    gain = (bounced["delta"] - steady["delta"]) * error  # what the delta's error has of the price's
+    assert error.std() > 0.1 and abs(gain.mean()) < 3 * gain.sem()
+
+
 def test_the_strike_follows_the_forward_once_the_studys_rule_is_left():
     days = [
         rows(d, *legs, strike=k)

@@ -62,6 +62,11 @@ def test_the_forecast_is_todays_to_each_expiry_on_the_markets_basis():
     assert_allclose(found["ratio"], 0.25 / found["forecast"])
 
 
+def test_weekly_prices_run_on_calendar_time():
+    found = volcore.screen(weekly := closes()[4::5], options=snapshot(days=[3])).expiries
+    assert found["forecast"].item() == pytest.approx(volcore.forecast(weekly, 1)["forecast"].item())
+
+
 def test_sessions_leave_out_the_holidays_of_the_past_or_of_an_exchange():
     prices = closes()
     easter_free = prices.drop(pd.to_datetime(["2022-04-15", "2023-04-07"]))

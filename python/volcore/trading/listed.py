@@ -11,6 +11,7 @@ from volcore.trading.black import DAYS_PER_YEAR, implied_by_pair, straddle_price
 from volcore.trading.pairs import (
     ambiguity,
     at_the_money,
+    bounces,
     checked_pairs,
     misquote_findings,
     parity_forwards,
@@ -39,6 +40,7 @@ class _Shelf:
 
     def new_pairs(self, wanted: Flags) -> pd.DataFrame:
         pairs = checked_pairs(self.quotes, wanted & ~self._is_made, self._spot, self._raw)
+        pairs["bounce"] = bounces(pairs)
         self._is_made |= wanted
         self._made.append(pairs)
         return pairs
@@ -107,7 +109,7 @@ def listed_straddles(
         raise InputError(ambiguity(dates[row["day"]], row["strike"], row["expiry"]))
     at = days["opened"].to_numpy()
     settles = settled[at] & (days["day"] == ends[at]).to_numpy()
-    days.loc[is_wrong | settles, ["call", "put", "spread", "underlying"]] = np.nan
+    days.loc[is_wrong | settles, ["call", "put", "spread", "underlying", "bounce"]] = np.nan
     years = (last_day[at] - dates[days["day"]]) / np.timedelta64(DAYS_PER_YEAR, "D")
     marks = _marks(days, spot, strike[at], np.where(settles, 0, years), plan.rate)
 
@@ -231,5 +233,10 @@ def _marks(
         is_quoted, call + put, straddle_price(implied, forward, strike, years) / growth
     )
     return days[["opened", "day"]].assign(
-        price=price, spot=own, forward=forward, implied=implied, is_quoted=is_quoted | (years == 0)
+        price=price,
+        spot=own,
+        forward=forward,
+        bounce=days["bounce"].fillna(0),
+        implied=implied,
+        is_quoted=is_quoted | (years == 0),
     )

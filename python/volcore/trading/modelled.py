@@ -62,7 +62,12 @@ def modelled_straddles(prices: pd.Series, implied: pd.Series, plan: Plan) -> Str
         kept=np.zeros(len(dates), bool),
         status=status,
         marks=marks.assign(
-            price=price, spot=spot[day], forward=spot[day], implied=volatility, is_quoted=False
+            price=price,
+            spot=spot[day],
+            forward=spot[day],
+            bounce=0.0,
+            implied=volatility,
+            is_quoted=False,
         ),
         modelled=True,
     )

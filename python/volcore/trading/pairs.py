@@ -21,6 +21,20 @@ def checked_pairs(quotes: Quotes, wanted: Flags, spot: Floats, raw: bool) -> pd.
     return pairs
 
 
+def bounces(pairs: pd.DataFrame) -> Floats:
+    """How far a pair of last trades puts the forward above where the next strikes put it, or 0.
+
+    A delta from a pair's own forward would sell that error, and seem to gain as it goes.
+    """
+    errors, is_traded = np.zeros(len(pairs)), pairs["spread"].isna().to_numpy()
+    if is_traded.any():
+        forward = (pairs["strike"] + pairs["call"] - pairs["put"]).mask(pairs["is_misquoted"])
+        by_root = forward.groupby([pairs["listing"], pairs["root"]])
+        beside = pd.concat([by_root.shift(1), by_root.shift(-1)], axis=1).mean(axis=1)
+        errors = (forward - beside).where(is_traded).fillna(0).to_numpy()
+    return errors
+
+
 def can_open(pairs: pd.DataFrame) -> Flags:
     has_forward = pairs["put"] < pairs["strike"]
     return (pairs["has_bids"] & has_forward & ~pairs["is_misquoted"]).to_numpy()

@@ -44,7 +44,7 @@ class Straddles:
 
     Prices are mids for one call and one put, NaN where there is none. A spread is the distance from
     the mid to the ask. `marks` has the rows of `trade_days`, with each day's `price`, `spot`,
-    `forward` and `implied`, and whether it `is_quoted`.
+    `forward` and `implied`, whether it `is_quoted`, and the forward's `bounce` from last trades.
     """
 
     dates: Dates
@@ -118,7 +118,8 @@ class Straddles:
         opened, day = marks["opened"].to_numpy(), marks["day"].to_numpy()
         price, forward, implied = (marks[c].to_numpy() for c in ("price", "forward", "implied"))
         years = (self.last_day[opened] - self.dates[day]) / np.timedelta64(DAYS_PER_YEAR, "D")
-        delta = 2 * black_delta(implied, forward, self.strike[opened], years.clip(0)) - 1
+        steady = forward - marks["bounce"].to_numpy()
+        delta = 2 * black_delta(implied, steady, self.strike[opened], years.clip(0)) - 1
         delta = np.nan_to_num(delta) * np.exp(-self.rate * years)
         now = np.flatnonzero(day > opened)
         before = now - 1

@@ -1,8 +1,9 @@
 """Vendors' option chains, in one plain long form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -138,6 +139,8 @@ def _read(source: Any, reader: ChainReader, given: Settings) -> Chain:
     if frames := list(frames_in(source)):
         frame = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
         name, parts = "chain", reader.quotes(FrameTable(frame, given.spelling), "chain")
+    elif not isinstance(source, str | PathLike | Iterable):
+        raise InputError(f"A chain comes in files or frames, not a {type(source).__name__}.")
     else:
         files, rows = list_files(source), 0
         name, reader.log.files = _stem(files[0]), paths_among(files)
