@@ -33,11 +33,14 @@ from .volatility import (
     range_volatility as range_volatility,
     rolling_volatility as rolling_volatility,
 )
-from .workflows.backtest import Backtest as Backtest, backtest as backtest
+from .workflows.backtest.result import Backtest as Backtest
+from .workflows.backtest.run import backtest as backtest
 from .workflows.compare.contest import compare as compare
 from .workflows.compare.result import Comparison as Comparison
 from .workflows.fit_nprvm import fit_nprvm as fit_nprvm
 from .workflows.forecast import Outlook as Outlook, forecast as forecast, outlook as outlook
+from .workflows.screen.result import Screen as Screen
+from .workflows.screen.run import screen as screen
 from .workflows.train import Training as Training, train as train
 from .workflows.vol import (
     VolatilityResult as VolatilityResult,

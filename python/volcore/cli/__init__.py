@@ -51,7 +51,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
     cls=_Commands,
     commands=[
         *(prices.markets, prices.vol, forecasting.forecast, forecasting.compare, training.train),
-        *(trading.backtest, trading.fit_nprvm, cnn_study.cnn, cnn_study.arima),
+        *(trading.screen, trading.backtest, trading.fit_nprvm, cnn_study.cnn, cnn_study.arima),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -12,7 +12,10 @@ from volcore.cli.options import CommaSeparated
 Command = Callable[..., Any]
 
 _SOURCES: dict[str, dict[str, Any]] = {
-    "market": {"metavar": "NAME", "help": "Use bundled data: ftse, dax, sp500 or stocks."},
+    "market": {
+        "metavar": "NAME",
+        "help": "Use bundled data: ftse, dax, sp500, stocks or simulated.",
+    },
     "ticker": {"type": CommaSeparated(), "metavar": "A,B", "help": "Download from Yahoo Finance."},
 }
 SETTINGS: dict[str, dict[str, Any]] = {
