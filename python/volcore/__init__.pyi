@@ -37,8 +37,17 @@ from .workflows.backtest.result import Backtest as Backtest
 from .workflows.backtest.run import backtest as backtest
 from .workflows.compare.contest import compare as compare
 from .workflows.compare.result import Comparison as Comparison
+from .workflows.covariance.contest import (
+    CovarianceComparison as CovarianceComparison,
+    compare_covariance as compare_covariance,
+)
+from .workflows.covariance.estimator import ForecastCovariance as ForecastCovariance
+from .workflows.covariance.fit_dcc import DccFit as DccFit, fit_dcc as fit_dcc
+from .workflows.covariance.latest import covariance as covariance
 from .workflows.fit_nprvm import fit_nprvm as fit_nprvm
 from .workflows.forecast import Outlook as Outlook, forecast as forecast, outlook as outlook
+from .workflows.risk.result import PortfolioRisk as PortfolioRisk
+from .workflows.risk.run import portfolio_risk as portfolio_risk
 from .workflows.screen.result import Screen as Screen
 from .workflows.screen.run import screen as screen
 from .workflows.train import Training as Training, train as train

@@ -20,3 +20,16 @@ def dated(values, name="X", start="2001-01-01"):
 
 def prices(days, seed=0, name="X", start="2001-01-01"):
     return dated(100 * np.exp(np.cumsum(clustered_returns(days, seed))), name, start)
+
+
+def factor_returns(days, series, seed=0, correlation=0.4):
+    """Normal daily log returns of 1%, with the same correlation between every two series."""
+    random = np.random.default_rng(seed)
+    market, own = random.standard_normal((days, 1)), random.standard_normal((days, series))
+    values = 0.01 * (np.sqrt(correlation) * market + np.sqrt(1 - correlation) * own)
+    names = [f"S{number}" for number in range(series)]
+    return pd.DataFrame(values, pd.bdate_range("2010-01-04", periods=days), names)
+
+
+def as_prices(returns):
+    return 100 * np.exp(returns.cumsum())

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 import volcore
-from volcore.cli import cnn_study, forecasting, prices, trading, training
+from volcore.cli import cnn_study, forecasting, prices, risk, trading, training
 from volcore.errors import InputError, printable
 
 
@@ -51,6 +51,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
     cls=_Commands,
     commands=[
         *(prices.markets, prices.vol, forecasting.forecast, forecasting.compare, training.train),
+        *(risk.risk, risk.compare_covariance),
         *(trading.screen, trading.backtest, trading.fit_nprvm, cnn_study.cnn, cnn_study.arima),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

@@ -17,7 +17,7 @@ _MODELS_HELP = (
     "model."
 )
 
-_OPTIONS: dict[str, dict[str, Any]] = {
+OPTIONS: dict[str, dict[str, Any]] = {
     "horizons": {"type": CommaSeparated(click.INT), "help": "Days ahead (default: 1,5,21)."},
     "target": {
         "type": click.Choice(["forward", "rolling"]),
@@ -43,7 +43,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "risk_level": {"default": 0.99, "help": "With --risk, its confidence."},
 }
 
-_poses_problem = partial(with_options, _OPTIONS)
+_poses_problem = partial(with_options, OPTIONS)
 
 
 @click.command(epilog=_MODELS_HELP)

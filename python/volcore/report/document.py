@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import pandas as pd
 
+from volcore.arrays import Floats
+
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
@@ -19,11 +21,22 @@ P_VALUE = "p-value"  # a format, which shows a value that would round to nothing
 
 @dataclass(frozen=True)
 class Table:
-    """A short table for reading. `formats` maps a column to a format spec such as `.1%`."""
+    """A table for reading. `formats` maps a column to a format spec such as `.1%`.
+
+    A terminal shows only the first `brief` rows of one that is much longer.
+    """
 
     frame: pd.DataFrame
     formats: Mapping[str, str] = field(default_factory=dict)
     title: str = ""
+    brief: int | None = None
+
+    def in_brief(self) -> "Table":
+        if self.brief is None or len(self.frame) <= self.brief + 1:
+            return self
+        count = f"first {self.brief} of {len(self.frame):,} rows; --out has all"
+        title = f"{self.title} ({count})" if self.title else f"The {count}."
+        return Table(self.frame[: self.brief], self.formats, title)
 
     def cells(self) -> list[list[str]]:
         """The header and the rows, as text."""
@@ -38,6 +51,14 @@ class Table:
         """One of the two for each column. Numbers align to the right."""
         choices = {False: text, True: numbers}
         return [choices[pd.api.types.is_numeric_dtype(dtype)] for dtype in self.frame.dtypes]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A small plot in a cell of the appendix: each day's loss against its limit."""
+
+    losses: Floats
+    limits: Floats
 
 
 @dataclass(frozen=True)
@@ -67,9 +88,11 @@ class Document:
 Headings = Mapping[str, tuple[str, str]]
 
 
-def laid_out(frame: pd.DataFrame, layout: Headings, title: str = "") -> Table:
+def laid_out(
+    frame: pd.DataFrame, layout: Headings, title: str = "", brief: int | None = None
+) -> Table:
     shown = frame[list(layout)].set_axis([heading for heading, _ in layout.values()], axis=1)
-    return Table(shown, dict(layout.values()), title)
+    return Table(shown, dict(layout.values()), title, brief)
 
 
 def _cell(value: object, spec: str) -> str:

@@ -11,9 +11,25 @@ from volcore.arrays import Floats
 from volcore.report.document import MISSING, Canvas, Chart, Table
 from volcore.wording import span
 
+_FEW_SERIES, _BRIEF = 20, 12  # more than a few are ranked, and a terminal shows the first
 _SIDE_BY_SIDE = 3  # horizons that fit on one line
 _NEW_EVENT = 1.05  # a smaller rise in the expected move is the last event's second day
 _PAST_DAYS, _MARKED_HORIZONS = 63, 10
+
+
+def ranked(table: pd.DataFrame, figure: str) -> pd.DataFrame:
+    """Of many series, those with a status to look at come first, and then the largest `figure`."""
+    if not _brief(table):
+        return table
+    series = table.assign(is_ok=table["status"] == "ok").groupby("series", observed=True)
+    order = np.lexsort(
+        [series.ngroup(), -series[figure].transform("first"), series["is_ok"].transform("all")]
+    )
+    return table.iloc[order]
+
+
+def _brief(table: pd.DataFrame) -> int | None:
+    return _BRIEF if table["series"].nunique() > _FEW_SERIES else None
 
 
 def term_structure(forecasts: pd.DataFrame, period: str) -> Table:
@@ -26,21 +42,23 @@ def term_structure(forecasts: pd.DataFrame, period: str) -> Table:
         shown = shown.drop(columns="status")
     if count > _SIDE_BY_SIDE or count == len(forecasts):
         formats = dict.fromkeys(["forecast", "lower", "upper", "event move"], ".1%")
-        return Table(shown.rename(columns={"horizon": f"{period}s"}), formats)
+        brief = _brief(forecasts) and count * max(_BRIEF // count, 1)
+        return Table(shown.rename(columns={"horizon": f"{period}s"}), formats, brief=brief)
     wide = shown[::count].drop(columns=["horizon", "forecast", "lower", "upper"])
+    formats = {"event move": ".1%"}
     for horizon in shown["horizon"].unique():
         rows = shown[shown["horizon"] == horizon]
-        cells = zip(rows["forecast"], rows["lower"], rows["upper"], strict=True)
-        wide[span(horizon, period)] = [_with_bounds(*cell) for cell in cells]
+        wide[span(horizon, period)] = rows["forecast"].to_numpy()
+        wide[" " * len(formats)] = list(map(_bounds, rows["lower"], rows["upper"]))
+        formats[span(horizon, period)] = ".1%"
     if "event move" in wide:  # that of the longest horizon holds all the others
         wide = wide.drop(columns="event move")
         wide["event move"] = shown["event move"][count - 1 :: count].to_numpy()
-    return Table(wide, {"event move": ".1%"})
+    return Table(wide, formats, brief=_brief(forecasts))
 
 
-def _with_bounds(forecast: float, lower: float, upper: float) -> str:
-    bounds = MISSING if np.isnan(lower) else f"{100 * lower:.1f} to {100 * upper:.1f}"
-    return f"{forecast:5.1%} ({bounds})"
+def _bounds(lower: float, upper: float) -> str:
+    return f"({MISSING})" if np.isnan(lower) else f"({100 * lower:.1f} to {100 * upper:.1f})"
 
 
 def risk_figures(risk: pd.DataFrame, period: str) -> list[Table | str]:
@@ -51,9 +69,9 @@ def risk_figures(risk: pd.DataFrame, period: str) -> list[Table | str]:
     title = f"{100 * risk['level'].iloc[0]:g}% value at risk (VaR) and expected shortfall (ES)"
     legend = (
         "Each is the loss on a long position in one series, as a positive share of its value. "
-        "Covariance is not modelled, so they do not add up to a portfolio's."
+        "They do not add up to a portfolio's, which `volcore risk` gives."
     )
-    return [Table(wide, dict.fromkeys(wide.columns[1:], ".2%"), title), legend]
+    return [Table(wide, dict.fromkeys(wide.columns[1:], ".2%"), title, _brief(risk)), legend]
 
 
 def fans(

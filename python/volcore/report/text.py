@@ -12,7 +12,7 @@ WIDTH = 100
 def render_text(document: Document) -> str:
     blocks = [document.title, *document.body, document.verdict]
     return "\n\n".join(
-        _table(block) if isinstance(block, Table) else _paragraph(block)
+        _table(block.in_brief()) if isinstance(block, Table) else _paragraph(block)
         for block in blocks
         if block
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,10 @@ TEST_SIZE = 0.05
 _ZONE_EDGES = (0.95, 0.9999)
 _ZONE_PERIODS = 250
 _ROUNDING = 1e-9
+
+
+def is_breach(loss: Floats, var: Floats) -> Flags:
+    return loss > var + _ROUNDING * np.abs(var)
 
 
 def kupiec(periods: int, hits: Any, tail: float) -> Any:
@@ -34,12 +39,17 @@ def exact_p_values(breaches: Flags, tail: float) -> tuple[float, float, float]:
 
     Each is the chance of a ratio as large. With so few breaches χ² would be far off.
     """
+    repeats = np.sum(breaches[1:] & breaches[:-1])
+    return _p_values(len(breaches), int(breaches.sum()), int(repeats), tail)
+
+
+@lru_cache(maxsize=4096)  # the series of a panel share a few counts
+def _p_values(periods: int, seen: int, repeated: int, tail: float) -> tuple[float, float, float]:
     from scipy.special import gammaln
 
     def log_choose(total: Any, some: Any) -> Any:
         return gammaln(total + 1) - gammaln(some + 1) - gammaln(total - some + 1)
 
-    periods, seen = len(breaches), int(breaches.sum())
     likely = min(math.ceil(tail * periods + 8 * math.sqrt(tail * periods) + 8), periods)
     hits, repeats = _arrangements(periods, sorted({*range(likely + 1), seen}))
     ways = log_choose(np.maximum(hits - 1, 0), repeats) + log_choose(
@@ -48,7 +58,7 @@ def exact_p_values(breaches: Flags, tail: float) -> tuple[float, float, float]:
     chances = np.exp(ways + hits * math.log(tail) + (periods - hits) * math.log1p(-tail))
     rate, dependence = kupiec(periods, hits, tail), christoffersen(periods, hits, repeats)
     same_hits = hits == seen
-    own = np.argmax(same_hits & (repeats == np.sum(breaches[1:] & breaches[:-1])))
+    own = np.argmax(same_hits & (repeats == repeated))
     given_hits = np.exp(ways[same_hits] - log_choose(periods, seen))
 
     def as_large(ratios: Floats) -> Flags:
@@ -77,6 +87,12 @@ def traffic_light(breaches: Flags, tail: float) -> str:
     return ZONES[np.searchsorted(_ZONE_EDGES, chance, side="right")]
 
 
+def tested_rows(risk: pd.DataFrame) -> pd.DataFrame:
+    """Those with a forecast out of sample and an outcome, with the column `breach`."""
+    rows = risk[risk["var"].notna() & risk["loss"].notna() & (risk["status"] != "in-sample")]
+    return rows.assign(breach=is_breach(rows["loss"].to_numpy(), rows["var"].to_numpy()))
+
+
 def backtest_risk(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The tests for each series, model and horizon, on periods that do not overlap.
 
@@ -93,7 +109,7 @@ def backtest_risk(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _chunk_tests(risk: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    usable = risk[risk["var"].notna() & risk["loss"].notna() & (risk["status"] != "in-sample")]
+    usable = tested_rows(risk)
     for horizon in usable["horizon"].unique():
         table = usable[usable["horizon"] == horizon]
         entrants = table.groupby(["series", "origin"], observed=True)["var"].transform("size")
@@ -102,11 +118,11 @@ def _chunk_tests(risk: pd.DataFrame) -> Iterator[dict[str, Any]]:
         groups: Any = common.groupby(["series", "model"], observed=True, sort=False).indices
         for (series, model), positions in groups.items():
             var, es, loss, level = columns[positions[::horizon]].T
-            breaches = loss > var + _ROUNDING * np.abs(var)
+            breaches = is_breach(loss, var)
             ratios = loss[breaches] / np.where(es > 0, es, np.nan)[breaches]
             labels = {"series": series, "model": model, "horizon": horizon}
             shortfall = {"shortfall_ratio": ratios.mean() if len(ratios) else np.nan}
-            yield labels | _tests(breaches, 1 - level[0]) | shortfall
+            yield labels | breach_tests(breaches, 1 - level[0]) | shortfall
 
 
 def summarise_backtests(backtests: pd.DataFrame) -> pd.DataFrame:
@@ -124,7 +140,7 @@ def summarise_backtests(backtests: pd.DataFrame) -> pd.DataFrame:
     return totals.assign(shortfall_ratio=counts["shortfall_ratio"].mean()).reset_index()
 
 
-def _tests(breaches: Flags, tail: float) -> dict:
+def breach_tests(breaches: Flags, tail: float) -> dict[str, Any]:
     """There is no test, and no zone, until the periods are enough to expect one breach."""
     enough = len(breaches) >= round(1 / tail)
     rate, dependence, both = exact_p_values(breaches, tail) if enough else [math.nan] * 3

@@ -50,16 +50,16 @@ def tail_losses(
 def _shape(tail: float) -> Floats:
     """As many of its lowest points as a mixture with the longest record can need."""
     shares = np.arange(0.5, _TAIL_POINTS * (2 + RECORD_DAYS / SHAPE_PERIODS)) * tail / _TAIL_POINTS
-    return _student_quantiles(shares[shares < 1])
+    return student_quantiles(shares[shares < 1])
 
 
 @cache
 def _shape_spread(points: int = 20_000) -> float:
-    shape, nothing = _student_quantiles(np.arange(0.5, points) / points), np.array([np.nan])
+    shape, nothing = student_quantiles(np.arange(0.5, points) / points), np.array([np.nan])
     return float(core.spreads(shape, nothing, nothing, _CAP)[0, 1])
 
 
-def _student_quantiles(shares: Floats) -> Floats:
+def student_quantiles(shares: Floats) -> Floats:
     """Of Student's t with four degrees of freedom and a variance of 1, which has a closed form."""
     root = np.sqrt(4 * shares * (1 - shares))
     return np.sign(shares - 0.5) * np.sqrt(

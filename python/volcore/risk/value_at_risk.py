@@ -5,7 +5,7 @@ forecast for it. The tail of those shocks is multiplied by today's forecast. Bot
 of a position in one series, as positive fractions of its value.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -62,18 +62,17 @@ class Shocks(NamedTuple):
     expected_scales: Floats  # by row
 
 
-def shocks_of(block: Block) -> list[Shocks]:
+def shocks_of(block: Block) -> Iterator[Shocks]:
     history = block.history
     years = np.array(RISK_HORIZONS) / history.periods_per_year
     outcomes = list(map(Outcomes.of, later_returns(history), RISK_HORIZONS))
     columns = [block.target.horizons.index(horizon) for horizon in RISK_HORIZONS]
-    scales, found = _expected_scales(history, block.target), []
+    scales = _expected_scales(history, block.target)
     for track in tracks(block):
         volatilities = (track.forecasts[:, columns] * np.sqrt(years)).T
         pairs = zip(outcomes, volatilities, strict=True)
         values = np.array([each.per_unit(volatility, track.rows) for each, volatility in pairs])
-        found.append(Shocks(track, volatilities, values, scales[track.rows]))
-    return found
+        yield Shocks(track, volatilities, values, scales[track.rows])
 
 
 def later_returns(history: History) -> Floats:
@@ -83,7 +82,7 @@ def later_returns(history: History) -> Floats:
 
 
 def risk_cells(
-    block: Block, stints: Sequence[Shocks], levels: Sequence[float], side: float = 1
+    block: Block, stints: Iterable[Shocks], levels: Sequence[float], side: float = 1
 ) -> Iterator[tuple[tuple[int], dict[str, Any]]]:
     """The risk table's parts for a position of 1 or, with a `side` of −1, for a short one."""
     figures = np.concatenate([_figures(shocks, levels, side) for shocks in stints], axis=2)

@@ -58,9 +58,10 @@ class Outlook(Result):
     _problem: Problem
 
     def document(self) -> Document:
-        target, period, table = self._problem.target, self._problem.period, self.forecasts
-        names = set(table["series"])
-        charted = [history for history in self._problem.histories if history.name in names]
+        target, period = self._problem.target, self._problem.period
+        table = fan.ranked(self.forecasts, "forecast")
+        histories = {history.name: history for history in self._problem.histories}
+        charted = [histories[name] for name in table["series"].unique()]
         trailing = {history.name: target.current(history) for history in charted[:_CHARTED_SERIES]}
         is_given = charted[0].kind == "volatility"
         label = "past values" if is_given else f"past {span(target.window, period)}"
@@ -70,7 +71,7 @@ class Outlook(Result):
             fan.term_structure(table, period),
         ]
         if self.risk is not None:
-            body += fan.risk_figures(self.risk, period)
+            body += fan.risk_figures(fan.ranked(self.risk, "var"), period)
         if table["lower"].isna().any() or (self.risk is not None and self.risk["var"].isna().any()):
             body.append("A dash means that the history is too short, or too flat, for that figure.")
         legends = [

@@ -20,6 +20,7 @@ from volcore.data.readers.tables.grid import (
     Row,
     date_columns,
     first_rows,
+    has_amount,
     with_joined_dates,
 )
 from volcore.data.readers.tables.numbers import BLANKS, are_plain, is_number
@@ -56,6 +57,9 @@ class TextTable(Grid):
     def fetch(self, text: Sequence[int], numbers: Sequence[int]) -> dict[int, pa.ChunkedArray]:
         """By Arrow if the rows are of one length. Stray text makes it read numbers as text."""
         suits_arrow = self.separator != " " and all(JOINED_DATE not in row for row in self.above)
+        suits_arrow &= (
+            self.spelling.needs_dates
+        )  # or a last row without a number passes for a footer
         if suits_arrow and max([*text, *numbers]) < self.row_length <= self.width:
             numeric = [at for at, content in enumerate(self.contents) if content == "number"]
             cells = [cell for at in numeric for cell in self.sample[at]]
@@ -101,6 +105,8 @@ class TextTable(Grid):
         """How many of the first rows have a date in one place, if split at `separator`."""
         try:
             rows = first_rows(with_joined_dates(self._split(separator)))
+            if not spelling.needs_dates:
+                return sum(map(has_amount, rows))
             return max(date_columns(rows, spelling).values(), default=0)
         except InputError:
             return 0.5  # if no other separator finds a date, this error is the one to show

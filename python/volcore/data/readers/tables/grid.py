@@ -33,9 +33,10 @@ _BATCH_CELLS = 500_000
 
 
 class NoTable(InputError):
-    def __init__(self) -> None:
+    def __init__(self, message: str = "") -> None:
         super().__init__(
-            "Found no rows with a date and a number. Dates must run down a column; "
+            message
+            or "Found no rows with a date and a number. Dates must run down a column; "
             "if they are unusual, pass --date-format."
         )
 
@@ -93,6 +94,8 @@ class Grid(RawTable):
             )
 
     def _is_dated(self, row: Row, spelling: Spelling) -> bool:
+        if not spelling.needs_dates:
+            return has_amount(row)
         return _has_date(row, self.date_column, spelling.date_format)
 
     def _fitted(self, row: Row) -> Row:
@@ -163,7 +166,11 @@ def date_columns(rows: Sequence[Row], spelling: Spelling) -> Counter[int]:
 
 
 def _find_data(rows: Sequence[Row], spelling: Spelling) -> tuple[int, int]:
-    """The column of the dates and the first row of the data."""
+    """The column of the dates, or else of the names, and the first row of the data."""
+    if not spelling.needs_dates:
+        if not (amounts := [at for at, row in enumerate(rows) if has_amount(row)]):
+            raise NoTable("Found no rows with a name and a number.")
+        return 0, amounts[0]
     scores = date_columns(rows, spelling)
     if not scores:
         raise NoTable
@@ -183,6 +190,10 @@ def _find_data(rows: Sequence[Row], spelling: Spelling) -> tuple[int, int]:
     while start and (dated[start - 1] or not any(rows[start - 1])):
         start -= 1
     return column, start
+
+
+def has_amount(row: Row) -> bool:
+    return sum(map(bool, row)) > 1 and any(map(is_number, row))
 
 
 def _is_value(cell: str) -> bool:

@@ -35,6 +35,7 @@ class Spelling:
     decimal: str | None = None  # "point" or "comma"
     encoding: str | None = None
     needs_numbers: bool = True  # a list of events has dates, and may have nothing else
+    needs_dates: bool = True  # a list of positions has numbers, and no date
 
     def __post_init__(self) -> None:
         if self.decimal not in _DECIMAL_MARKS:

@@ -1,0 +1,3 @@
+from volcore.arrays import Floats
+
+def fit(shocks: Floats, target: Floats, composite: bool) -> tuple[float, float, float, bool]: ...

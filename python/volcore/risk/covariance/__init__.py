@@ -1,0 +1,1 @@
+"""Covariance from any model's volatilities, its rivals, and the contest between them."""

@@ -1,0 +1,1 @@
+"""`covariance`, as a function, an estimator and a contest."""
