@@ -18,12 +18,14 @@ def off_diagonal(matrix):
 
 
 @pytest.mark.parametrize("model", [None, "gjr", "ewma"])
-def test_its_diagonal_is_the_models_forecast_and_it_finds_a_planted_correlation(model):
+def test_its_diagonal_is_the_forecast_or_a_little_more_and_it_finds_a_planted_correlation(model):
     data = as_prices(factor_returns(1200, 12))
     matrix = volcore.covariance(data, 5, model)
     forecasts = volcore.forecast(data, 5, model)["forecast"]
     assert list(matrix.index) == list(matrix.columns) == list(data.columns)
-    assert np.sqrt(np.diag(matrix)) == pytest.approx(forecasts, rel=0.005)
+    ratios = np.sqrt(np.diag(matrix)) / forecasts
+    assert ratios.min() == pytest.approx(1, abs=0.005) and ratios.max() < 1.2
+    assert ratios.median() < 1.02
     assert off_diagonal(as_correlations(matrix.to_numpy())).mean() == pytest.approx(0.4, abs=0.06)
 
 
@@ -112,11 +114,11 @@ def test_markets_that_close_at_different_hours_move_together_over_ten_days():
 
 
 def test_a_coins_weekend_counts_with_monday():
-    returns = factor_returns(2100, 2, correlation=0.8)
+    returns = factor_returns(2100, 2, correlation=0.9)
     data = as_prices(returns.set_axis(pd.date_range("2015-01-01", periods=2100)))
     data.loc[data.index.day_of_week > 4, "S1"] = np.nan
     matrix = volcore.covariance(data, model="gjr").to_numpy()
-    assert as_correlations(matrix)[0, 1] == pytest.approx(0.8, abs=0.05)  # 0.7 without the weekend
+    assert as_correlations(matrix)[0, 1] == pytest.approx(0.9, abs=0.05)  # 0.78 without the weekend
     assert np.diag(matrix) == pytest.approx([365e-4, 365e-4], rel=0.25)
 
 

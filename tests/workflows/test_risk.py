@@ -48,7 +48,9 @@ def test_a_normal_market_gives_about_the_textbook_figures_and_passes(result):
     shares = (
         steady.positions[:4].set_index("series")["var_contribution"] / steady.portfolio["var"][0]
     )
-    assert shares[list(HELD)].tolist() == pytest.approx(book * marginals / deviation**2, abs=0.04)
+    marginals = volcore.covariance(PRICES[list(HELD)], model="garch") @ book
+    euler = book * marginals / (book @ marginals)
+    assert shares[list(HELD)].tolist() == pytest.approx(euler.tolist(), abs=0.025)
     assert result.grade != "fail" and result.exceptions.query("kind != 'breach'").empty
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from volcore.arrays import Flags, Floats, Integers
 from volcore.engine.record import RECORD_DAYS
 from volcore.engine.table import Block
+from volcore.risk.covariance.followers import on_leaders
 from volcore.risk.covariance.structure import WINDOW_DAYS, Structure
 from volcore.risk.joint import JointReturns
 from volcore.risk.tails import SHAPE_PERIODS
@@ -93,8 +94,9 @@ def book_risk(
         marginals = np.array([s.times(book[held], v) for s, v in zip(structures, own, strict=True)])
         deviations[:, run] = np.sqrt(np.maximum(marginals @ book[held], 0))
         rows = slice(max(day - RECORD_DAYS - shocks.start, 0), days[run][-1] + 1 - shocks.start)
+        exposure = on_leaders(book[held], structures[0].links)
         scenarios = [
-            _Scenarios(values[rows, held], book[held] * volatility, horizon)
+            _Scenarios(values[rows, held], exposure * volatility, horizon)
             for values, volatility, horizon in zip(shocks.values, own, RISK_HORIZONS, strict=True)
         ]
         curvatures = _over(marginals**2 @ book[held], deviations[:, run] ** 3)

@@ -30,7 +30,7 @@ class Factors(NamedTuple):
 
 
 def cleaned_factors(rows: Floats) -> Factors:
-    """Of `rows.T @ rows`, whose diagonal is 1 or 0. The rows come weighted."""
+    """Of `rows.T @ rows`, whose diagonal is near 1 or is 0. The rows come weighted."""
     series = rows.shape[1]
     count = series if series <= FULL_RANK else _FACTORS
     directions = leading_directions(rows, count)
@@ -46,7 +46,7 @@ def cleaned_factors(rows: Floats) -> Factors:
     rest = max(np.sum(rows**2) - variances.sum(), 0) / (series - count)
     loadings = directions * np.sqrt(np.maximum(variances - rest, 0))
     unexplained = np.sum((rows - rows @ directions @ directions.T) ** 2, axis=0)
-    specific = np.maximum(1 - np.sum(loadings**2, axis=1), unexplained)
+    specific = np.maximum(np.sum(rows**2, axis=0) - np.sum(loadings**2, axis=1), unexplained)
     return Factors(loadings, np.maximum(specific, _FLOOR))
 
 

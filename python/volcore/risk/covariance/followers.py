@@ -61,6 +61,13 @@ def netted(book: Floats, links: list[Link]) -> Floats:
     return exposure
 
 
+def on_leaders(book: Floats, links: list[Link]) -> Floats:
+    """`netted`, without the remainders."""
+    exposure = netted(book, links)
+    exposure[[link.follower for link in links]] = 0
+    return exposure
+
+
 def _squared_correlations(returns: Floats) -> Floats:
     """Each pair's, on the days that both have."""
     known = (~np.isnan(returns)).astype(np.float32)

@@ -17,8 +17,10 @@ from volcore.risk.covariance.followers import Link, find_links, netted, rejoined
 
 WINDOW_DAYS = 1250
 _SLOW, _FAST, _FAST_SHARE = 350, 30, 0.15  # half-lives in days
-_MARKET = 20  # the half-life at which the leading factor's share moves
-_MARKET_POWER = 0.5
+_MARKET, _MARKET_POWER = 20, 0.8  # the half-life and the pull of the leading factor's recent share
+_BETAS, _BETAS_SHARE = 40, 0.5  # the same of the recent loadings on it
+_EVENING = 0.3  # the power of each series' own share by which it is divided, for shrinking
+_BELIEVED_CALM = 0.6  # of a forecast's fall below the others', since an optimiser seeks those out
 _SCALED = 0.3  # of a series' own surprise, on a log scale
 _INDEPENDENT = 0.6  # the own share from which a surprise can go to the diagonal
 _LEAST_SPECIFIC = 0.5
@@ -51,7 +53,7 @@ class Structure:
         values, structures = residuals.filled(values, weights), []
         for horizon in horizons:
             own = residuals.synchronised(values, weights, free, horizon)
-            factors, sizes = _correlations(own, weights)
+            factors, sizes = _correlations(own, weights, shares)
             # A bound series keeps the size that the fit gave it, which an exact relation needs.
             usual = spreads * levelled * bounded * sizes ** (1 - free)
             structures.append(cls(links, usual, factors, shares))
@@ -91,6 +93,7 @@ class Structure:
         common = surprises @ telling / max(telling.sum(), 1)
         common = np.asarray(common)[..., None]
         own = telling * residuals.freedom(self.own_shares) * (surprises - common)
+        own = np.maximum(own, _BELIEVED_CALM * own)
         wanted = np.where(
             is_forecast & ~has_moved, volatilities, self.spreads * np.exp(common + own)
         )
@@ -112,22 +115,28 @@ def as_correlations(covariance: Floats) -> Floats:
     return covariance / np.outer(sizes, sizes)
 
 
-def _correlations(values: Floats, weights: Floats) -> tuple[Factors, Floats]:
-    """With the size of each series before it was scaled to 1."""
+def _correlations(values: Floats, weights: Floats, shares: Floats) -> tuple[Factors, Floats]:
+    """With the size of each series before it was scaled to 1.
+
+    Shrinkage pulls toward equal specific variances, so it is done where they are more nearly equal.
+    """
     values, spreads = residuals.standardised(values, weights)
+    evening = (shares + 0.02) ** _EVENING
+    values = values / evening
     factors = cleaned_factors(values * np.sqrt(weights)[:, None])
-    factors = _with_recent_market(factors, values, weights)
+    factors.loadings[:, 0] = _recent_market(factors.loadings[:, 0], values, weights)
     sizes = np.sqrt(factors.diagonal)
-    return Factors(factors.loadings / sizes[:, None], factors.specific / sizes**2), spreads * sizes
+    correlations = Factors(factors.loadings / sizes[:, None], factors.specific / sizes**2)
+    return correlations, spreads * evening * sizes
 
 
-def _with_recent_market(factors: Factors, values: Floats, weights: Floats) -> Factors:
-    """The leading factor's share of all variance, moved toward that of the last weeks."""
-    market, whole = (values @ factors.loadings[:, 0]) ** 2, np.sum(values**2, axis=1)
-    recent = decaying(len(values), _MARKET)
-    usual = (weights @ market) * (recent @ whole)
-    if usual > 0:
-        factors.loadings[:, 0] *= ((recent @ market) * (weights @ whole) / usual) ** (
-            _MARKET_POWER / 2
-        )
-    return factors
+def _recent_market(loadings: Floats, values: Floats, weights: Floats) -> Floats:
+    """The leading factor's loadings and share of all variance, moved toward the last weeks'."""
+    market, whole = values @ loadings, np.sum(values**2, axis=1)
+    months, weeks = decaying(len(values), _BETAS), decaying(len(values), _MARKET)
+    if not weeks @ market**2 > 0:
+        return loadings
+    recent, usual = ((w * market) @ values / (w @ market**2) for w in (months, weights))
+    loadings = loadings + _BETAS_SHARE * (recent - usual) * np.sqrt(weights @ market**2)
+    now, before = ((w @ market**2) / (w @ whole) for w in (weeks, weights))
+    return loadings * (now / before) ** (_MARKET_POWER / 2)
