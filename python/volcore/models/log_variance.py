@@ -41,12 +41,17 @@ def log_variance(history: History) -> Floats:
 def log_averages(history: History, spans: Sequence[int]) -> Floats:
     """Row × span: `log_variance` for the mean of that many days, or of all the days so far."""
     variance = best_variance(history)
-    means = np.array([rolling_mean(variance, span) for span in spans])
-    start = variance[: max(spans)]
+    return np.log(trailing_means(variance, spans) + _floor(history, variance)).T
+
+
+def trailing_means(values: Floats, spans: Sequence[int]) -> Floats:
+    """Span × row: the mean of that many days, or of all the days so far."""
+    means = np.array([rolling_mean(values, span) for span in spans])
+    start = values[: max(spans)]
     so_far = start.cumsum() / np.arange(1, len(start) + 1)
     for mean, span in zip(means, spans, strict=True):
         mean[: span - 1] = so_far[: span - 1]
-    return np.log(means + _floor(history, variance)).T
+    return means
 
 
 def log_labels(history: History, target: Target) -> Floats:
