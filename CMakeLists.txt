@@ -22,15 +22,18 @@ endif()
 set(VOLCORE_LEVELS "${all_levels}" CACHE STRING "The instruction levels to build")
 
 file(GLOB sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+file(GLOB_RECURSE garch CONFIGURE_DEPENDS cpp/src/garch/*.cpp)
 file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 # Compiling the bindings as one unit parses pybind11 once, which halves the build.
 set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
+# Likewise Eigen, for the many small files of the GARCH family.
+set_source_files_properties(${garch} PROPERTIES UNITY_GROUP garch)
 
 # One module per level, each from the sources: a shared static library, or an exported template,
 # would let the linker hand one level's code to another.
 foreach(level IN LISTS VOLCORE_LEVELS)
   string(MAKE_C_IDENTIFIER "_${level}" module)
-  pybind11_add_module(${module} ${sources} ${bindings})
+  pybind11_add_module(${module} ${sources} ${garch} ${bindings})
   set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   target_include_directories(${module} PRIVATE cpp/include)
   target_link_libraries(${module} PRIVATE Eigen3::Eigen)

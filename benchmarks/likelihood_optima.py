@@ -1,36 +1,76 @@
 """How our optima compare with arch's and statsmodels' on real stocks.
 
-python benchmarks/likelihood_optima.py garch|arima PRICES
+python benchmarks/likelihood_optima.py garch|arima PRICES [FIRST]
+
+It takes every few series, from the one numbered FIRST, or 0.
 """
 
 import sys
 import warnings
 from contextlib import suppress
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from arch import arch_model
+from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 from statsmodels.tsa.arima.model import ARIMA
 
 import volcore
 
+sys.path.append(str(Path(__file__).parents[1] / "tests/helpers"))
+from garch_oracle import arch_twin
+
+IN_ARCH = ["garch", "gjr", "egarch", "aparch", "figarch"]
+CHOICES = [
+    *(
+        {"model": m, "distribution": d}
+        for m, d in product(IN_ARCH, ["normal", "t", "skew-t", "ged"])
+    ),
+    *({"model": m, "mean": mean} for mean, m in product(["constant", "ar"], IN_ARCH)),
+    *({"model": m, "p": 2, "q": 2} for m in IN_ARCH[:4]),
+]
+
 
 def garch(histories):
-    """Our log likelihood less arch's, which is given percent returns."""
+    """Counts of stocks. volcore is given decimal returns, and arch percent.
+
+    `same` have one interior optimum in both. Of those, `agree` have all standard errors within 2%
+    of arch's, and `finer` of those that arch's likelihood gives with steps scaled to each parameter.
+    """
     rows = []
-    for history, model, shocks in product(histories[::4][:100], ["garch", "gjr"], ["normal", "t"]):
+    for choice, history in product(CHOICES, histories[::4][:100]):
         percent = 100 * history.returns
-        theirs = arch_model(percent, mean="Zero", o=int(model == "gjr"), dist=shocks).fit(
-            disp="off"
-        )
-        for unit in (1, 0.01, 100):
-            ours = volcore.fit_garch(unit * percent, model, shocks)
-            gain = ours.loglikelihood + len(percent) * np.log(unit) - theirs.loglikelihood
-            rows.append((model, shocks, unit, gain > -0.01, gain > 0.01, gain))
-    table = pd.DataFrame(rows, columns=["model", "shocks", "unit", "matched", "higher", "gain"])
-    summary = {"matched": "sum", "higher": "sum", "gain": ["min", "max"]}
-    return table.groupby(["model", "shocks", "unit"]).agg(summary)
+        theirs = arch_twin(percent, **choice).fit(disp="off", show_warning=False)
+        ours = volcore.fit_garch(history.returns, **choice)
+        gain = ours.loglikelihood - ours.observations * np.log(100) - theirs.loglikelihood
+        row = {"model": ours.name, "matched": gain > -0.05, "higher": gain > 0.05}
+        ours = volcore.fit_garch(percent, **choice)  # for errors in arch's units
+        errors, params = ours.standard_errors.to_numpy(), ours.params.to_numpy()
+        is_near = (np.abs(params - theirs.params.to_numpy()) < 0.01 * errors).all()
+        if is_near and ours.is_interior and "corner" not in ours.stop_reason:
+            agrees = np.allclose(errors, theirs.std_err, rtol=0.02, atol=0)
+            finer = agrees or np.allclose(errors, finer_errors(theirs, params, errors), 0.02, 0)
+            row |= {"same": True, "agree": agrees, "finer": finer}
+        rows.append(row)
+    return pd.DataFrame(rows).groupby("model", sort=False).sum().astype(int).to_string()
+
+
+def finer_errors(result, params, scales):
+    model = result.model
+
+    def by_day(steps):
+        fixed = model.fix(params + steps * scales)
+        shape = fixed.params.to_numpy()[len(params) - model.distribution.num_params :]
+        known = ~np.isnan(fixed.resid)
+        variances = fixed.conditional_volatility[known] ** 2
+        return model.distribution.loglikelihood(shape, fixed.resid[known], variances, True)
+
+    origin = np.zeros(len(params))
+    best = by_day(origin)
+    scores = approx_fprime(origin, by_day, 1e-5, centered=True)
+    inverse = np.linalg.inv(approx_hess3(origin, lambda x: np.sum(by_day(x) - best), 1e-4))
+    return scales * np.sqrt(np.diag(inverse @ scores.T @ scores @ inverse))
 
 
 def arima(histories):
@@ -53,6 +93,7 @@ def arima(histories):
 
 
 if __name__ == "__main__":
-    family, path = sys.argv[1:]
+    family, path, first = [*sys.argv[1:], 0][:3]
     warnings.simplefilter("ignore")
-    print({"garch": garch, "arima": arima}[family](volcore.read_prices(path).histories()))
+    histories = volcore.read_prices(path).histories()[int(first) :]
+    print({"garch": garch, "arima": arima}[family](histories))

@@ -21,6 +21,6 @@ setarch -R env PYTHONPATH="$build" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
   LD_PRELOAD="$(g++ -print-file-name="$runtime") $(g++ -print-file-name=libstdc++.so)" \
   ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \
   "$(python -c 'import sys; print(sys.executable)')" -m pytest --capture=sys -q \
-  tests/test_{volatility,kernels}.py tests/models/test_{sparse,arima,garch}.py tests/models/pretrained \
+  tests/test_{volatility,kernels}.py tests/models/test_{sparse,arima,garch,garch_family}.py tests/models/pretrained \
   tests/studies/{nprvm/test_protocol,cnn/test_arima}.py tests/trading/test_black.py \
   tests/workflows/test_compare.py

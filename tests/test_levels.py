@@ -15,6 +15,7 @@ CORE_TESTS = [
     "models/test_sparse.py",
     "models/test_arima.py",
     "models/test_garch.py",
+    "models/test_garch_family.py",
     "models/pretrained/test_features.py",
     "models/pretrained/test_context.py",
     "studies/nprvm/test_protocol.py",

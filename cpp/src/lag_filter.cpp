@@ -1,5 +1,6 @@
 #include "volcore/lag_filter.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace volcore {
@@ -42,11 +43,42 @@ EIGEN_DONT_INLINE void recur(const double* numerator, const double* denominator,
   }
 }
 
+/// A recursion whose slopes vary, over `blocks` blocks of four from row `t`, up or down in time.
+template <int Order, int Way>
+void recur_varying(const std::vector<Sequence>& slopes, double* x, Index t, Index blocks) {
+  std::array<const double*, Order + 1> slope;
+  std::array<double, Order + 1> earlier{};
+  for (int k = 1; k <= Order; ++k) slope[k] = slopes[k - 1].data() - (Way > 0 ? k : 0);
+  for (; blocks > 0; --blocks) {
+    [[maybe_unused]] double gain = 1, own = 0;
+#pragma GCC unroll 4
+    for (int day = 0; day < 4; ++day, t += Way) {
+      if constexpr (Order == 1) {  // each day of a block waits only on the block before
+        gain = day ? gain * slope[1][t] : slope[1][t];
+        own = day ? own * slope[1][t] + x[t] : x[t];
+        x[t] = earlier[0] = own + gain * earlier[1];
+        if (day == 3) earlier[1] = earlier[0];
+      } else {
+        earlier[0] = x[t];
+        for (int k = Order; k > 0; --k) earlier[0] += slope[k][t] * earlier[k];
+        for (int k = Order; k > 0; --k) earlier[k] = earlier[k - 1];
+        x[t] = earlier[0];
+      }
+    }
+  }
+}
+
 }  // namespace
 
 InverseFilter::InverseFilter(const SmallVector& polynomial)
     : numerator_(SmallVector::Ones(1)), denominator_(polynomial) {
   const Index order = polynomial.size() - 1;
+  if (order == 1) {  // the usual case, of which a search makes many
+    const double root = -polynomial[1], square = root * root;
+    numerator_ = Eigen::Vector4d(1, root, square, root * square);
+    denominator_[1] = -square * square;
+    return;
+  }
   for (const Index stride : {1, 2}) {  // c(z) c(−z) is a polynomial in z²
     SmallVector mirrored = denominator_, spread = SmallVector::Zero(stride * order + 1);
     for (Index k = 1; k <= order; k += 2) mirrored[k] = -mirrored[k];
@@ -72,6 +104,54 @@ void InverseFilter::backward(const Sequence& in, Sequence& out, Index end) const
     recur<Order, -1>(numerator_.data(), denominator_.data(), in.data() + last, out.data() + last,
                      blocks);
   });
+}
+
+void recur_forward(const std::vector<Sequence>& slopes, Sequence& x, Index size) {
+  with_constant<kMaxLag>(slopes.size(), [&]<int Order>() {
+    recur_varying<Order, 1>(slopes, x.data(), 0, (size + 3) / 4);
+  });
+  x.cut(size);
+}
+
+void recur_backward(const std::vector<Sequence>& slopes, Sequence& x, Index size) {
+  const Index blocks = (size + 3) / 4;
+  with_constant<kMaxLag>(slopes.size(), [&]<int Order>() {
+    recur_varying<Order, -1>(slopes, x.data(), 4 * blocks - 1, blocks);
+  });
+}
+
+Vector correlate(const VectorView& taps, const VectorView& in, Index size) {
+  // Taps that lie a register apart read the same registers of `in`, so each load serves several.
+  constexpr int kSums = 8, kTaps = 4, kRows = kSums * kLanes, kStride = kTaps * kLanes;
+  const auto padded = [](const VectorView& values, Index length) {
+    Vector result = Vector::Zero(std::max(length, values.size()));
+    result.head(values.size()) = values;
+    return result;
+  };
+  const Vector weights = padded(taps, taps.size() + kStride);
+  const Vector source = padded(in, size + kRows + weights.size());
+  Vector out(size + kRows);
+  const Index zeros =
+      std::find_if(in.begin(), in.end(), [](double x) { return x != 0; }) - in.begin();
+  for (Index t = 0; t < size; t += kRows) {
+    std::array<Lanes, kSums> sums;
+    sums.fill(Lanes::Zero());
+    const Index first = std::max<Index>(zeros - t - kRows, 0) / kStride * kStride;
+    for (Index group = first; group < std::min(taps.size(), in.size() - t); group += kStride) {
+#pragma GCC unroll 1
+      for (Index k = group; k < group + kLanes; ++k) {
+#pragma GCC unroll 16
+        for (int i = 0; i < kSums + kTaps - 1; ++i) {
+          const Lanes values = Lanes::Map(source.data() + t + k + i * kLanes);
+#pragma GCC unroll 4
+          for (int j = 0; j < kTaps; ++j)
+            if (i >= j && i - j < kSums) sums[i - j] += weights[k + j * kLanes] * values;
+        }
+      }
+    }
+    for (int i = 0; i < kSums; ++i) Lanes::Map(out.data() + t + i * kLanes) = sums[i];
+  }
+  return out.head(size);
 }
 
 void convolve(const SmallVector& taps, const double* in, Sequence& out, Index size) {

@@ -118,7 +118,7 @@ Minimum minimise(const Objective& objective, const SmallVector& start, const Box
       return {here.point, here.value, true};
     const double length = std::min(1.0, options.max_step / step.cwiseAbs().maxCoeff());
     const bool moved = descend(objective, box, step, length, here, curvature);
-    if (!moved && fresh) break;
+    if (!moved && fresh) return {here.point, here.value, false, true};
     if (!moved) curvature = measured_curvature(objective, here, box);
     fresh = !moved;
   }

@@ -9,8 +9,8 @@ from arch import arch_model
 from simulate import clustered_returns, dated
 from volcore import History, InputError, Target, fit_garch, load_market
 from volcore.models.baselines import complete_window
-from volcore.models.garch import Garch
-from volcore.models.garch.process import Reversion
+from volcore.models.garch.forecaster import Garch
+from volcore.models.garch.specification import specify
 
 VARIANTS = [(model, shocks) for model in ("garch", "gjr") for shocks in ("normal", "t")]
 every_variant = pytest.mark.parametrize(("model", "distribution"), VARIANTS)
@@ -120,12 +120,15 @@ def test_fits_obey_their_constraints_at_any_length(seed):
 
 
 def test_later_days_revert_to_the_long_run_variance():
-    def mean(horizons, span=0):
-        return Reversion(0.1, 0.9).mean_variance(np.array([4.0]), np.array(horizons), span)[0]
+    def daily(omega, alpha, beta, last):
+        """After moves of size 1, whose variance is 1, and then the `last` one."""
+        returns = np.append(np.resize([1.0, -1.0], 500), last)
+        return fit_garch(returns, fixed=[omega, alpha, beta]).forecast_variance(10)
 
-    np.testing.assert_allclose(mean([1, 2, 3], span=1), [4, 3.7, 3.43])
-    assert 10 * mean([10]) == pytest.approx(29.5396, abs=1e-4)
-    assert Reversion(0.5, 1).mean_variance(np.ones(1), np.array([3])) == pytest.approx(1.5)
+    variances = daily(0.1, 0.1, 0.8, np.sqrt(31))
+    np.testing.assert_allclose(variances[:3], [4, 3.7, 3.43])
+    assert variances.sum() == pytest.approx(29.5396, abs=1e-4)
+    np.testing.assert_allclose(np.diff(daily(0.5, 0.2, 0.8, 1)), 0.5)
 
 
 def test_recovers_an_input_and_forecasts_how_it_fades():
@@ -179,8 +182,25 @@ def test_t_refuses_to_explain_a_stale_series_by_zero_variance(percent):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: fit_garch(r, "egarch"), "'garch' or 'gjr'"),
-        (lambda r: Garch(distribution="ged"), "'normal' or 't'"),
+        (lambda r: fit_garch(r, "tarch"), "one of garch, gjr, egarch"),
+        (lambda r: fit_garch(r, distribution="cauchy"), "one of normal, t, skew-t, ged"),
+        (lambda r: fit_garch(r, mean="arma"), "one of zero, constant, ar"),
+        (lambda r: fit_garch(r, p=6), "p must be a whole number from 1 to 5"),
+        (lambda r: fit_garch(r, q=1.5), "q must be a whole number from 0 to 5"),
+        (lambda r: fit_garch(r, mean="ar", lags=11), "lags must be a whole number from 1 to 10"),
+        (lambda r: fit_garch(r, lags=2), "belong to the mean 'ar'"),
+        (lambda r: fit_garch(r, "figarch", p=2), "no orders"),
+        (lambda r: fit_garch(r, "component", inputs=r), "no outside inputs"),
+        (lambda r: fit_garch(r, "realised"), "needs one measure"),
+        (lambda r: fit_garch(r, "realised", inputs=pd.DataFrame({"high": r, "low": r})), "A low"),
+        (lambda r: fit_garch(np.full(99, 0.01), mean="constant"), "leaves nothing"),
+        (lambda r: fit_garch(r, fixed={"nu": 5}), "omega, alpha, beta"),
+        (lambda r: fit_garch(r, fixed=[1, 0]), "omega, alpha, beta"),
+        (lambda r: fit_garch(r, fixed=[-5, 0.1, 0.1]), "no positive variance"),
+        (lambda r: fit_garch(r, fixed={"alpha": 0.6, "beta": 0.6}), "within the constraints"),
+        (lambda r: fit_garch(r).simulate(1000, 10**6), "Paths × days"),
+        (lambda r: fit_garch(r).simulate(5, seed=-1), "seed"),
+        (lambda r: fit_garch(r).quantile(1), "between 0 and 1"),
         (lambda r: fit_garch(r[:49]), "at least 50 returns"),
         (lambda r: fit_garch([]), "at least 50 returns"),
         (lambda r: fit_garch(np.append(r, np.inf)), "largest value is inf"),
@@ -194,7 +214,10 @@ def test_t_refuses_to_explain_a_stale_series_by_zero_variance(percent):
         (lambda r: fit_garch(r, inputs=pd.DataFrame({"realised_variance": r})), "negative"),
         (lambda r: fit_garch(dated(r), inputs=dated(r, start="1980")), "every input, not 0"),
         (lambda r: fit_garch(dated(r)[::-1], inputs=r), "need dates"),
-        (lambda r: Garch(inputs=("vix",)).fit(history(r), Target()), "no input named 'vix'"),
+        (
+            lambda r: Garch(specify(), inputs=("vix",)).fit(history(r), Target()),
+            "no input named 'vix'",
+        ),
     ],
 )
 def test_refuses_bad_input(percent, call, message):
@@ -205,7 +228,7 @@ def test_refuses_bad_input(percent, call, message):
 @every_variant
 def test_forecaster_agrees_with_the_fit(model, distribution):
     past = history(clustered_returns(900))
-    fitted = Garch(model, distribution).fit(past, Target("forward", (1, 5, 21)))
+    fitted = Garch(specify(model, distribution)).fit(past, Target("forward", (1, 5, 21)))
     expected = fit_garch(past.returns, model, distribution).forecast(21)[[0, 4, 20]]
     np.testing.assert_allclose(fitted.forecast(past, len(past) - 1).value, [expected])
     assert fitted.trained_until == past.dates[-1]
@@ -217,7 +240,7 @@ def test_forecasts_use_no_later_row(kind):
     returns, level = clustered_returns(200), slow_level(200)
     level[:5] = level[90] = np.nan
     whole = history(returns, implied=level)
-    fitted = Garch("gjr", inputs=("implied",)).fit(whole[:60], Target(kind, (1, 5, 30)))
+    fitted = Garch(specify("gjr"), inputs=("implied",)).fit(whole[:60], Target(kind, (1, 5, 30)))
     forecasts = fitted.forecast(whole, 59).value
     assert np.isfinite(forecasts).all()
     for origin in (59, 70, 90, 199):
@@ -228,7 +251,7 @@ def test_forecasts_use_no_later_row(kind):
 def test_a_crash_moves_the_next_forecast_and_not_its_own():
     calm = history(clustered_returns(700))
     crashed = replace(calm, values=np.where(np.arange(700) == 650, -0.1, calm.returns))
-    fitted = Garch().fit(calm[:600], Target())
+    fitted = Garch(specify()).fit(calm[:600], Target())
     before, after = (fitted.forecast(each, 649).value[:2, 0] for each in (calm, crashed))
     assert after[0] == before[0]
     assert after[1] > 2 * before[1]
@@ -238,5 +261,5 @@ def test_the_trailing_target_takes_the_variance_of_the_days_in_its_window(percen
     past, target = history(percent / 100), Target("rolling", (3, 25), window=10)
     total = fit_garch(past.returns).forecast(25) ** 2 / 252 * np.arange(1, 26)
     variance = np.array([total[2] / 3, (total[24] - total[14]) / 10])
-    forecast = Garch().fit(past, target).forecast(past, len(past) - 1).value
+    forecast = Garch(specify()).fit(past, target).forecast(past, len(past) - 1).value
     np.testing.assert_allclose(forecast, complete_window(past, target, variance)[-1:])

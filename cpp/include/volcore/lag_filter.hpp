@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "volcore/minimise.hpp"
 #include "volcore/types.hpp"
 
@@ -21,6 +23,14 @@ class Sequence {
   double operator[](Index t) const { return data()[t]; }
   auto values() { return padded_.segment(kMargin, size_); }
   auto values() const { return padded_.segment(kMargin, size_); }
+
+  auto array() { return Eigen::ArrayXd::Map(data(), size_); }
+
+  /// Row t holds the value of row t − `lag`.
+  auto lagged(Index lag) const { return Eigen::ArrayXd::Map(data() - lag, size_); }
+
+  /// Sets the `kMaxLag` values before the first. The filters below need them to be zero.
+  void precede_with(double value) { padded_.segment(kMargin - kMaxLag, kMaxLag).fill(value); }
 
   /// Makes the sequence read as if it ended before `end`.
   void cut(Index end) { padded_.segment(kMargin + end, kMargin).setZero(); }
@@ -47,6 +57,16 @@ class InverseFilter {
  private:
   SmallVector numerator_, denominator_;
 };
+
+/// x[t] += Σₖ slopes[k − 1][t − k] x[t − k] for t < `size`, in place and in order of time.
+void recur_forward(const std::vector<Sequence>& slopes, Sequence& x, Index size);
+
+/// The transpose: x[t] += Σₖ slopes[k − 1][t] x[t + k], from the end down. `x` must be cut there.
+void recur_backward(const std::vector<Sequence>& slopes, Sequence& x, Index size);
+
+/// Σₖ taps[k] in[t + k] for each t < `size`, for long filters. `in` reads as zero past its end, and
+/// zeros at its start cost nothing.
+Vector correlate(const VectorView& taps, const VectorView& in, Index size);
 
 /// out[t] = Σₖ taps[k] in[t − k] for t < `size`, with at most 2 `kMaxLag` taps.
 void convolve(const SmallVector& taps, const double* in, Sequence& out, Index size);

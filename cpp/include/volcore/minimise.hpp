@@ -7,7 +7,7 @@
 
 namespace volcore {
 
-inline constexpr int kMaxParameters = 16;
+inline constexpr int kMaxParameters = 40;
 
 /// Vectors and matrices of a model's size, kept off the heap.
 using SmallVector = Eigen::Matrix<double, Eigen::Dynamic, 1, Eigen::DontAlign, kMaxParameters, 1>;
@@ -32,6 +32,7 @@ struct Minimum {
   SmallVector point;
   double value;
   bool converged;
+  bool stalled = false;  ///< no step went downhill, though one was promised
 };
 
 /// A local minimum within `box`, by BFGS. Each step follows the quadratic model within the box, so

@@ -12,6 +12,7 @@ from volcore.arrays import Dates
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.combine import Average, CloseToClose, as_panel_model
+from volcore.models.garch.specification import MEMBERS, Specification, first_order, named
 from volcore.models.outliers import Tempered
 from volcore.models.outside import WithInputs
 from volcore.models.protocol import Model, PanelModel, trained_until
@@ -40,19 +41,24 @@ class Entry:
     refit_days: int = REFIT_DAYS
 
 
-def _garch(model: str, distribution: str, default: bool = False) -> Entry:
-    settings = {"model": model, "distribution": distribution}
-    return Entry("garch:Garch", settings, ("inputs",), close_to_close=True, default=default)
+def _garch(specification: Specification) -> Entry:
+    return Entry(
+        "garch.forecaster:Garch",
+        {"specification": specification},
+        ("inputs", "seed") if MEMBERS[specification.model].open else ("seed",),
+        close_to_close=True,
+        default=specification.name in ("garch", "gjr-t"),
+    )
 
 
 #: The first of a contest's models is its baseline, so the order matters.
 MODELS: dict[str, Entry] = {
-    "garch": _garch("garch", "normal", default=True),
-    "garch-t": _garch("garch", "t"),
-    "gjr": _garch("gjr", "normal"),
-    "gjr-t": _garch("gjr", "t", default=True),
+    **{specification.name: _garch(specification) for specification in first_order()},
     "pretrained": Entry("pretrained:shipped", close_to_close=True, default=True),
     "har": Entry("har:Har", takes=("inputs",), default=True),
+    "har-leverage": Entry("har:Har", {"variant": "leverage"}, ("inputs",)),
+    "har-semivariance": Entry("har:Har", {"variant": "semivariance"}, ("inputs",)),
+    "har-pooled": Entry("pooled_har:PooledHar", takes=("inputs",)),
     "ewma": Entry("baselines:EWMA", default=True),
     "no-change": Entry("baselines:NO_CHANGE", default=True),
     "known-returns": Entry("baselines:KNOWN_RETURNS"),
@@ -112,7 +118,8 @@ def too_recent(name: str, until: np.datetime64, calendars: Iterable[Dates]) -> s
 def with_inputs(name: str) -> str | None:
     """The name of the model's variant that uses outside inputs, if it has one."""
     plain = name.removesuffix(_WITH_INPUTS)
-    return plain + _WITH_INPUTS if plain in MODELS and "inputs" in MODELS[plain].takes else None
+    entry = _entry(plain)
+    return plain + _WITH_INPUTS if entry and "inputs" in entry.takes else None
 
 
 def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0) -> PanelModel:
@@ -120,13 +127,15 @@ def build(model: str | Path | Model, inputs: tuple[str, ...] = (), seed: int = 0
     if not isinstance(model, str | Path):
         return as_panel_model(model)
     name = str(model)
-    if name in MODELS:
-        return _registered(name, (), seed)
-    if name == with_inputs(name):
+    if entry := _entry(name):
+        return _registered(name, entry, (), seed)
+    plain = name.removesuffix(_WITH_INPUTS)
+    if entry := _entry(plain):
+        if "inputs" not in entry.takes:
+            raise InputError(f"{plain} takes no outside inputs.")
         if not inputs:
             raise InputError(f"{name} needs outside inputs, such as implied volatility.")
-        plain = name.removesuffix(_WITH_INPUTS)
-        variants = [_registered(plain, inputs, seed), _registered(plain, (), seed)]
+        variants = [_registered(plain, entry, given, seed) for given in (inputs, ())]
         return WithInputs(name, variants, inputs)
     if saved := stored(name):
         return saved
@@ -139,9 +148,17 @@ def _members(name: str) -> list[str]:
     return AVERAGES.get(name, name).split("+")
 
 
-def _registered(name: str, inputs: tuple[str, ...], seed: int) -> PanelModel:
+def _entry(name: str) -> Entry | None:
+    """The GARCH family has more names than are listed, for its orders and means."""
+    if name in MODELS:
+        return MODELS[name]
+    specification = named(name)
+    return _garch(specification) if specification else None
+
+
+def _registered(name: str, entry: Entry, inputs: tuple[str, ...], seed: int) -> PanelModel:
     """Given `inputs`, it is the variant that takes them."""
-    entry, offered = MODELS[name], {"inputs": inputs, "seed": seed}
+    offered = {"inputs": inputs, "seed": seed}
     model = _imported(entry.source)
     if callable(model):
         model = model(**entry.settings, **{option: offered[option] for option in entry.takes})
@@ -153,7 +170,7 @@ def _registered(name: str, inputs: tuple[str, ...], seed: int) -> PanelModel:
 
 def stored(name: object) -> PanelModel | None:
     """The model in the file of that name. None for a registered name, or where there is no file."""
-    if not isinstance(name, str | Path) or str(name) in names():
+    if not isinstance(name, str | Path) or str(name) in AVERAGES or _entry(str(name)):
         return None
     if not (path := Path(name)).is_file():
         return None

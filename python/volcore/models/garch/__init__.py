@@ -1,6 +1,1 @@
-"""GARCH(1,1) and GJR, with normal or Student-t shocks and optional outside inputs."""
-
-from volcore.models.garch.estimate import GarchFit, fit_garch
-from volcore.models.garch.forecaster import Garch
-
-__all__ = ["Garch", "GarchFit", "fit_garch"]
+"""The GARCH family: a mean, a recursion for the variance, and a distribution of shocks."""

@@ -1,4 +1,4 @@
-"""GARCH as a forecaster for the walk-forward engine."""
+"""The GARCH family as forecasters for the walk-forward engine."""
 
 from dataclasses import dataclass
 
@@ -8,87 +8,96 @@ from volcore.arrays import Flags, Floats
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.baselines import complete_window
-from volcore.models.garch.estimate import (
-    MIN_DAYS,
-    Distribution,
-    ModelName,
-    check_choices,
-    maximise_likelihood,
-)
-from volcore.models.garch.inputs import variance_terms
-from volcore.models.garch.process import Parameters, Reversion
+from volcore.models.garch.estimate import MIN_DAYS, maximise_likelihood
+from volcore.models.garch.inputs import realised_measure, variance_terms
+from volcore.models.garch.process import Observations, Process
+from volcore.models.garch.specification import MEMBERS, Specification
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
 
 _HALT_DAYS = 4
+_HEADROOM = 4  # in variance
 
 
 @dataclass(frozen=True)
 class Garch:
     """`inputs` names fields of the history, which enter as they do in `fit_garch`."""
 
-    model: ModelName = "garch"
-    distribution: Distribution = "normal"
+    specification: Specification
     inputs: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        check_choices(self.model, self.distribution)
+    seed: int = 0
 
     @property
     def name(self) -> str:
-        return self.model + ("-t" if self.distribution == "t" else "")
+        return self.specification.name
 
     def fit(self, history: History, target: Target) -> "FittedGarch":
-        _, returns, terms = _sample(history, self.inputs)
-        if len(returns) < MIN_DAYS:  # a series that hardly ever moves is taken as it is
-            _, returns, terms = _sample(history, self.inputs, halt_days=len(history))
-        parameters, _, converged = maximise_likelihood(
-            returns, terms, self.model, self.distribution
-        )
-        if not converged:
+        _, data = self.observe(history)
+        if len(data.returns) < MIN_DAYS:  # a series that hardly ever moves is taken as it is
+            _, data = self.observe(history, halt_days=len(history))
+        specification = self.specification
+        if not MEMBERS[specification.model].linear:
+            specification = specification._replace(only_tame=True)
+        process, _, stop, _ = maximise_likelihood(specification, data)
+        if not stop.converged:
             raise ArithmeticError("the likelihood search did not converge")
-        reversion = Reversion.of(parameters, returns, terms)
-        return FittedGarch(parameters, reversion, self.inputs, target, history.dates[-1])
+        # The outcome is the square of the whole return, of which a mean explains a little.
+        level = np.mean(data.returns**2) if specification.mean_terms else process.footing.level
+        return FittedGarch(self, process.with_line(data), float(level), target, history.dates[-1])
+
+    def observe(self, history: History, halt_days: int = _HALT_DAYS) -> tuple[Flags, Observations]:
+        """The rows to use, with their returns and the inputs' terms.
+
+        They have a value of every input. After `halt_days` without a move they pause until the
+        next one, since a halt would let the likelihood run to a variance of zero.
+        """
+        for name in self.inputs:
+            if name not in history.fields:
+                raise InputError(f"{history.name} has no input named {name!r}.")
+        columns = {name: history.fields[name] for name in self.inputs}
+        if self.specification.model == "realised":
+            columns = realised_measure(history)
+        terms = variance_terms(columns, len(history))
+        first, still = len(history) - len(terms), np.flatnonzero(history.returns == 0)
+        halted = still[halt_days:][still[halt_days:] - still[:-halt_days] == halt_days]
+        used = np.ones(len(history), bool)
+        used[:first] = used[halted] = False
+        for name in self.inputs:
+            used &= ~np.isnan(history.fields[name])
+        if used[first:].all():
+            return used, Observations(history.returns[first:], terms)
+        return used, Observations(history.returns[used], terms[used[first:]])
 
 
 @dataclass(frozen=True)
 class FittedGarch:
-    parameters: Parameters
-    reversion: Reversion
-    inputs: tuple[str, ...]
+    model: Garch
+    process: Process
+    level: float  # of squared returns, where the process has a variance of 1
     target: Target
     trained_until: np.datetime64
 
     def forecast(self, history: History, first: int) -> Forecast:
-        target, horizons = self.target, np.array(self.target.horizons)
-        used, returns, terms = _sample(history, self.inputs)
-        tomorrow = np.append(np.nan, self.parameters.next_variances(returns, terms))[used.cumsum()]
+        target = self.target
         if target.kind == "forward":
-            variance = self.reversion.mean_variance(tomorrow[first:], horizons)
-            return Forecast(np.sqrt(history.periods_per_year * variance))
+            return Forecast(np.sqrt(history.periods_per_year * self._variances(history, first)))
         start = max(first - target.window, 0)
-        variance = self.reversion.mean_variance(tomorrow[start:], horizons, target.window)
-        return Forecast(complete_window(history[start:], target, variance)[first - start :])
+        variances = self._variances(history, start, target.window)
+        return Forecast(complete_window(history[start:], target, variances)[first - start :])
 
-
-def _sample(
-    history: History, inputs: tuple[str, ...], halt_days: int = _HALT_DAYS
-) -> tuple[Flags, Floats, Floats]:
-    """The rows to use, with their returns and the inputs' terms.
-
-    They have a value of every input. After `halt_days` without a move they pause until the
-    next one, since a halt would let the likelihood run to a variance of zero.
-    """
-    for name in inputs:
-        if name not in history.fields:
-            raise InputError(f"{history.name} has no input named {name!r}.")
-    terms = variance_terms({name: history.fields[name] for name in inputs}, len(history))
-    first, still = len(history) - len(terms), np.flatnonzero(history.returns == 0)
-    halted = still[halt_days:][still[halt_days:] - still[:-halt_days] == halt_days]
-    used = np.ones(len(history), bool)
-    used[:first] = used[halted] = False
-    for name in inputs:
-        used &= ~np.isnan(history.fields[name])
-    if used[first:].all():
-        return used, history.returns[first:], terms
-    return used, history.returns[used], terms[used[first:]]
+    def _variances(self, history: History, first: int, span: int = 0) -> Floats:
+        """Origin × horizon. A row that is not used repeats the last that was, if there is one."""
+        used, data = self.model.observe(history)
+        days = used.cumsum()[first:] - (1 + self.process.specification.lags)
+        if days[-1] < 0:
+            return np.full((len(days), len(self.target.horizons)), np.nan)
+        earliest, future = max(int(days[0]), 0), self.process.future(data)
+        means = future.mean_variances(
+            earliest, np.array([1, *self.target.horizons]), span, self.model.seed
+        )
+        tomorrow, means = means[:, :1], means[:, 1:]
+        if future.power() != 2 or future.feedback().sum() > 1 + 1e-9:  # it may grow without end
+            means = np.minimum(means, _HEADROOM * np.maximum(tomorrow, 1))
+        if len(means) < len(days):
+            means = np.where(days[:, None] < 0, np.nan, means[np.maximum(days - earliest, 0)])
+        return self.level * means

@@ -1,4 +1,6 @@
-"""The variance recursion, and what it expects of later days."""
+"""A fitted model, which can be run over any series, and what it expects of later days."""
+
+from __future__ import annotations
 
 from typing import NamedTuple
 
@@ -6,51 +8,81 @@ import numpy as np
 
 from volcore._core import garch
 from volcore.arrays import Floats
+from volcore.models.garch.specification import Specification
+
+_LONGEST_HALF_LIFE = 20_000
 
 
-class Parameters(NamedTuple):
-    """h[t+1] = omega + (alpha + gamma·[r[t] < 0]) r[t]² + beta h[t] + weights · inputs[t]."""
+class Observations(NamedTuple):
+    """`terms` is day × input, as variances."""
 
-    omega: float
-    alpha: float
-    gamma: float
-    beta: float
-    weights: Floats
-    nu: float
+    returns: Floats
+    terms: Floats
+
+
+class Footing(NamedTuple):
+    """What the training span sets beside the parameters. `level` is the unit of variance."""
+
+    level: float
+    input_means: Floats
     start_variance: float
-
-    def next_variances(self, returns: Floats, inputs: Floats) -> Floats:
-        """Row t holds h[t+1]."""
-        return garch.next_variances(returns, inputs, *self)
+    largest_shock: float
+    least_variance: float
 
 
-class Reversion(NamedTuple):
-    """Beyond tomorrow, each day's expected variance is `intercept` + `persistence` × the last."""
+class Process(NamedTuple):
+    """`parameters` are in the footing's units. Later inputs are unknown, so their term is taken as
+    a `line` in the day's own state: an offset and a slope."""
 
-    intercept: float
-    persistence: float
+    specification: Specification
+    footing: Footing
+    parameters: Floats
+    line: tuple[float, float] = (0.0, 0.0)
 
-    @classmethod
-    def of(cls, parameters: Parameters, returns: Floats, inputs: Floats) -> "Reversion":
-        """Later inputs are unknown, so their term is projected on the variance of its own day."""
-        persistence = parameters.alpha + parameters.gamma / 2 + parameters.beta
-        if not parameters.weights.any():
-            return cls(parameters.omega, persistence)
-        variance = parameters.next_variances(returns, inputs)[:-1]
-        ratio = inputs[1:] @ parameters.weights / variance  # so that crises do not decide the line
-        inverse = variance.mean() / variance
+    def likelihood(self, data: Observations) -> garch.Likelihood:
+        return garch.Likelihood(self.specification, self.footing, *data)
+
+    def future(self, data: Observations) -> garch.Future:
+        return garch.Future(self.likelihood(data), self.parameters, *self.line)
+
+    def filtered(self, data: Observations) -> tuple[Floats, Floats]:
+        """The residuals, and the variance of each of their days and of the day after the last."""
+        residuals, variances, _ = self.likelihood(data).run(self.parameters)
+        return np.sqrt(self.footing.level) * residuals, self.footing.level * variances
+
+    def with_line(self, data: Observations) -> Process:
+        """With the inputs' term projected on the state, by least squares over `data`."""
+        if not data.terms.size or not self.footing.level:
+            return self
+        term = self.likelihood(data).run(self.parameters)[2][2:]
+        if not term.any():
+            return self
+        future = self.future(data)
+        state, room = future.states()[1:-1], 1 - future.feedback().sum()
+        if future.power() == 0:
+            slope = np.linalg.lstsq(np.column_stack([state, np.ones_like(state)]), term)[0][0]
+            slope = max(min(slope, room), 0)
+            return self._replace(line=(term.mean() - slope * state.mean(), slope))
+        ratio, inverse = term / state, state.mean() / state  # so that crises do not decide the line
         slope = np.linalg.lstsq(np.column_stack([np.ones_like(ratio), inverse]), ratio)[0][0]
-        slope = max(min(slope, ratio.mean(), 1 - persistence), 0)
-        offset = variance.mean() * (ratio.mean() - slope) / inverse.mean()
-        return cls(parameters.omega + offset, persistence + slope)
+        slope = max(min(slope, ratio.mean(), room), 0)
+        return self._replace(line=(state.mean() * (ratio.mean() - slope) / inverse.mean(), slope))
 
-    def mean_variance(self, tomorrow: Floats, horizons: np.ndarray, span: int = 0) -> Floats:
-        """Origin × horizon: the mean expected variance up to each horizon, or over its last `span`
-        days."""
-        decay = self.persistence ** np.arange(horizons.max())
-        sums = np.zeros((2, len(decay) + 1))
-        decay.cumsum(out=sums[0, 1:])
-        sums[0, :-1].cumsum(out=sums[1, 1:])
-        days = np.minimum(horizons, span) if span else horizons
-        by_tomorrow, by_intercept = (sums[:, horizons] - sums[:, horizons - days]) / days
-        return tomorrow[:, None] * by_tomorrow + self.intercept * by_intercept
+
+def half_life(future: garch.Future) -> float:
+    """The days after which the expected effect of a shock stays under half of its peak."""
+    feedback = future.feedback()
+    if feedback.sum() >= 1 - 1e-12:
+        return np.inf
+    if len(feedback) == 1:
+        return float(np.log(0.5) / np.log(feedback[0])) if feedback[0] > 0 else 0.0
+    from scipy.signal import lfilter
+
+    impulse = np.arange(_LONGEST_HALF_LIFE) == 0
+    effect = np.abs(lfilter(future.rises() + future.falls(), np.append(1, -feedback), impulse))
+    if not (half := effect.max() / 2):
+        return 0.0
+    day = np.flatnonzero(effect >= half)[-1]
+    if day + 1 == len(effect):
+        return np.inf
+    return float(day + (effect[day] - half) / (effect[day] - effect[day + 1]))
