@@ -36,7 +36,7 @@ def garch(histories):
     """Counts of stocks. volcore is given decimal returns, and arch percent.
 
     `same` have one interior optimum in both. Of those, `agree` have all standard errors within 2%
-    of arch's, and `finer` of those that arch's likelihood gives with steps scaled to each parameter.
+    of arch's, and `finer` of those that arch's likelihood gives with steps to scale.
     """
     rows = []
     for choice, history in product(CHOICES, histories[::4][:100]):

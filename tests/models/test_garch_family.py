@@ -311,3 +311,21 @@ def test_a_rally_and_a_crash_beyond_all_training_data_leave_forecasts_sane(name)
     fitted = registry.build(name).fit(whole[:1500], Target(horizons=(1, 1000)))
     forecasts = fitted.forecast(whole, 1499).value
     assert 0.01 < forecasts.min() < forecasts.max() < 1.5
+
+
+def test_egarch_does_not_settle_on_a_spike_of_an_uninvertible_filter():
+    """Short calm samples have them, at a negative alpha, and they would win every ranking."""
+    for seed in range(30):
+        fit = fit_garch(np.random.default_rng(seed).normal(size=300), "egarch")
+        z, (_, alpha, gamma, beta) = fit.standardised_residuals, fit.params
+        gains = beta - (alpha * np.abs(z) + gamma * z) / 2
+        assert alpha >= 0 or np.log(np.abs(gains)).sum() <= 0
+
+
+def test_an_explosive_estimate_gives_bounded_forecasts_unless_the_user_set_it(percent):
+    fixed = {"alpha": 0.3, "beta": 0.7, "delta": 4}
+    fit = fit_garch(percent, "aparch", fixed=fixed, periods_per_year=1)
+    assert fit.persistence > 1.5 and "forecasts are bounded" in fit.summary()
+    usual = max(fit.forecast(1)[0], np.sqrt(np.mean(percent**2)))
+    assert fit.forecast(200)[-1] == pytest.approx(2 * usual)
+    assert fit_garch(percent, fixed=[0.1, 0.3, 0.8]).forecast_variance(200)[-1] > 1e6

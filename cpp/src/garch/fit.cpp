@@ -141,6 +141,26 @@ std::vector<SmallVector> within_reach(const Objective& objective,
   return near;
 }
 
+bool is_on_corner(Likelihood& likelihood, const Found& found) {
+  likelihood.run(likelihood.parameters(found.minimum.point));
+  return likelihood.sample().squares.minCoeff() < 1e-10;
+}
+
+/// The best of `found` and of searches with each term of its mean moved by part of a standard
+/// error.
+Found past_cusps(const Objective& objective, Found found, const Box& box, Index cornered,
+                 Index days) {
+  const SmallVector centre = found.minimum.point;
+  for (Index term = 0; term < std::min<Index>(cornered, 2); ++term)
+    for (const double errors : {-0.4, 0.4}) {
+      SmallVector start = centre;
+      start[term] += errors / std::sqrt(days);
+      const Found other = finished(objective, start, box, cornered);
+      if (other.has_converged() && other.minimum.value < found.minimum.value - 1e-3) found = other;
+    }
+  return found;
+}
+
 /// Jumps often leave one optimum with a short memory and another with a long one, so each start
 /// gets a few steps, and the best of them is finished.
 Found search(Likelihood& likelihood, const Box& box, const SmallVector& mean,
@@ -161,21 +181,29 @@ Found search(Likelihood& likelihood, const Box& box, const SmallVector& mean,
                    {.tolerance = 0.03, .max_step = 0.2, .max_iterations = effort.iterations});
   const Index cornered = likelihood.has_corners() ? mean.size() : 0;
   Found found = finished(objective, trial.point, box, cornered);
+  if (cornered && effort.has_cusps &&
+      (found.stop != Stop::kConverged || is_on_corner(likelihood, found)))
+    found = past_cusps(objective, found, box, cornered, likelihood.sample().days());
   for (int round = 0; holding && !holding->is_met(found.minimum.point); ++round) {
     if (round == 16) return {found.minimum, Stop::kInfeasible};
     found = finished(objective, found.minimum.point, box, cornered);
   }
+  if (cornered && found.has_converged() && is_on_corner(likelihood, found))
+    found.stop = Stop::kAtCorner;
   return found;
 }
 
-/// Outside its tame box a likelihood may be jagged, and have no top to converge on.
+/// Outside its tame box a likelihood may be jagged, with no top to converge on or a false one.
 Found search_or_tame(Likelihood& likelihood, bool only_tame, const SmallVector& mean,
                      const SmallVector& fixed) {
   const Box whole = likelihood.box(false), tame = likelihood.box(true);
   const Found found = search(likelihood, only_tame ? tame : whole, mean, fixed);
-  if (found.has_converged() || only_tame || tame.lower == whole.lower) return found;
+  if (only_tame || tame.lower == whole.lower) return found;
+  if (found.has_converged() &&
+      likelihood.forgets_its_start(likelihood.parameters(found.minimum.point)))
+    return found;
   const Found again = search(likelihood, tame, mean, fixed);
-  return again.has_converged() ? again : found;
+  return again.has_converged() || found.has_converged() ? again : found;
 }
 
 }  // namespace

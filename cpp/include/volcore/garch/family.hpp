@@ -85,6 +85,7 @@ struct Orders {
 struct Effort {
   int iterations = 60;
   double reach = kInfinity;  ///< a start is skipped if its log likelihood trails another's by more
+  bool has_cusps = false;    ///< so that a mean on a corner has other optima close by
 };
 
 class Recursion : public Parametrised {
@@ -113,6 +114,10 @@ class Recursion : public Parametrised {
   /// After `run`: each day's log density of whatever the model explains beside the returns. `pull`
   /// allows for it. Most models have none.
   virtual Array measurement(const SmallVector& /*parameters*/) const { return {}; }
+
+  /// After `run`: whether an error in the first day's variance has shrunk by the last. If not, the
+  /// model cannot be inverted, and its likelihood has spikes that mean nothing.
+  virtual bool forgets_its_start(const SmallVector& /*parameters*/) { return true; }
 
   /// The same model, for variances that are `level` times as large, and inputs `sizes` times.
   virtual SmallVector rescaled(SmallVector parameters, double level, const Array& sizes) const = 0;

@@ -53,6 +53,11 @@ class Likelihood {
   /// Sets the residuals, and gives the variance of each day and of the day after the last.
   ArrayView run(const SmallVector& parameters);
 
+  bool forgets_its_start(const SmallVector& parameters) {
+    run(parameters);
+    return recursion_->forgets_its_start(of_recursion(parameters));
+  }
+
   /// Each day's log likelihood: of its return, and of whatever else the model explains.
   std::pair<Array, Array> by_day(const SmallVector& parameters);
 

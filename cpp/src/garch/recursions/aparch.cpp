@@ -68,6 +68,7 @@ class Aparch : public Recursion {
     return points;
   }
 
+  Effort effort(bool) const override { return {.has_cusps = true}; }
   bool has_corners() const override { return true; }
   SmallVector steady() const override {
     return SmallVector::Unit(size(), 0) + 2 * SmallVector::Unit(size(), delta_);

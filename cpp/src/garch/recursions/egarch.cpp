@@ -46,11 +46,8 @@ class Egarch : public Recursion {
   std::vector<SmallVector> starts() const override {
     std::vector<Memory> memories{{0.15, 0, 0.95, 0}, {0.035, 0, 0.992, 0}, {0.3, 0, 0.5, 0}};
     if (!is_first_order())
-      memories = {{0.15, 0, 0.5, 0.47},
-                  {0.25, -0.22, 0.995, 0},
-                  {0.1, 0.1, 0, 0.95},
-                  {0.04, 0, 0.99, 0},
-                  {0.3, 0.2, 0, 0.5}};
+      memories = {{0.15, 0, 0.5, 0.47}, {0.25, -0.22, 0.995, 0}, {0.1, 0.1, 0, 0.95},
+                  {0.04, 0, 0.99, 0},   {0.3, 0.2, 0, 0.5},      {0.17, -0.06, 0.98, 0}};
     std::vector<SmallVector> points;
     for (const auto& [alpha, beta] : at_each_lag(memories, p_, q_)) {
       SmallVector point = SmallVector::Zero(size());
@@ -122,6 +119,13 @@ class Egarch : public Recursion {
     }
     for (Index j = 0; j < inputs_; ++j)
       gradient[beta_ + q_ + j] = (adjoint * log_inputs_.col(j).array()).sum();
+  }
+
+  bool forgets_its_start(const SmallVector& c) override {
+    for (Index k = 1; k <= lags(); ++k) set_gains(at(c, k), k);
+    step_.values() = Vector::Unit(days_ + 1, 0);
+    recur_forward(gains_, step_, days_ + 1);
+    return std::abs(step_[days_]) <= 1;
   }
 
   SmallVector rescaled(SmallVector c, double level, const Array& sizes) const override {

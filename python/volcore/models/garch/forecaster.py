@@ -10,13 +10,12 @@ from volcore.errors import InputError
 from volcore.models.baselines import complete_window
 from volcore.models.garch.estimate import MIN_DAYS, maximise_likelihood
 from volcore.models.garch.inputs import realised_measure, variance_terms
-from volcore.models.garch.process import Observations, Process
+from volcore.models.garch.process import Observations, Process, bounded_variances, is_explosive
 from volcore.models.garch.specification import MEMBERS, Specification
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
 
 _HALT_DAYS = 4
-_HEADROOM = 4  # in variance
 
 
 @dataclass(frozen=True)
@@ -92,12 +91,9 @@ class FittedGarch:
         if days[-1] < 0:
             return np.full((len(days), len(self.target.horizons)), np.nan)
         earliest, future = max(int(days[0]), 0), self.process.future(data)
-        means = future.mean_variances(
-            earliest, np.array([1, *self.target.horizons]), span, self.model.seed
-        )
-        tomorrow, means = means[:, :1], means[:, 1:]
-        if future.power() != 2 or future.feedback().sum() > 1 + 1e-9:  # it may grow without end
-            means = np.minimum(means, _HEADROOM * np.maximum(tomorrow, 1))
+        request = earliest, np.array(self.target.horizons), span, self.model.seed
+        is_safe = future.power() == 2 and not is_explosive(future)
+        means = future.mean_variances(*request) if is_safe else bounded_variances(future, *request)
         if len(means) < len(days):
             means = np.where(days[:, None] < 0, np.nan, means[np.maximum(days - earliest, 0)])
         return self.level * means

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from volcore._core import garch
-from volcore.arrays import Floats
+from volcore.arrays import Floats, Integers
 from volcore.models.garch.specification import Specification
 
 _LONGEST_HALF_LIFE = 20_000
+_HEADROOM = 4  # in variance
 
 
 class Observations(NamedTuple):
@@ -67,6 +68,21 @@ class Process(NamedTuple):
         slope = np.linalg.lstsq(np.column_stack([np.ones_like(ratio), inverse]), ratio)[0][0]
         slope = max(min(slope, ratio.mean(), room), 0)
         return self._replace(line=(state.mean() * (ratio.mean() - slope) / inverse.mean(), slope))
+
+
+def is_explosive(future: garch.Future) -> bool:
+    return bool(future.feedback().sum() > 1 + 1e-9)
+
+
+def bounded_variances(
+    future: garch.Future, first: int, horizons: Integers, span: int, seed: int
+) -> Floats:
+    """`mean_variances`, with no volatility above twice the larger of tomorrow's and the sample's.
+
+    An expectation that grows without end is set by paths too rare to have been seen.
+    """
+    means = future.mean_variances(first, np.append(1, horizons), span, seed)
+    return np.minimum(means[:, 1:], _HEADROOM * np.maximum(means[:, :1], 1))
 
 
 def half_life(future: garch.Future) -> float:

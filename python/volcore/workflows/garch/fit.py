@@ -19,7 +19,13 @@ from volcore.models.garch import inference, simulation
 from volcore.models.garch.diagnostics import residual_tests
 from volcore.models.garch.estimate import MIN_DAYS, Optimum, maximise_likelihood, parameter_names
 from volcore.models.garch.inputs import aligned, as_measure, variance_terms
-from volcore.models.garch.process import Observations, Process, half_life
+from volcore.models.garch.process import (
+    Observations,
+    Process,
+    bounded_variances,
+    half_life,
+    is_explosive,
+)
 from volcore.models.garch.specification import (
     MEMBERS,
     Distribution,
@@ -234,6 +240,8 @@ class GarchFit:
         )
         if len(self._optimum.point) and not self.is_interior:
             figures += "\nA constraint binds, and the standard errors take it as given"
+        if self._is_bounded:
+            figures += "\nThe persistence is above 1, so forecasts are bounded"
         if self.overstates_variance:
             figures += "\nIts variances are over twice the squared residuals: do not rely on them"
         return Document(
@@ -284,6 +292,11 @@ class GarchFit:
         return self._process.future(self._observed)
 
     @property
+    def _is_bounded(self) -> bool:
+        """A model that the user has set in full is taken at its word."""
+        return len(self._optimum.point) > 0 and is_explosive(self._future)
+
+    @property
     def _filtered(self) -> tuple[Floats, Floats]:
         return self._optimum.process.filtered(self._observed)
 
@@ -293,10 +306,14 @@ class GarchFit:
         return residuals / np.sqrt(variances[:-1]) if self._level else residuals
 
     def _expected(self, horizon: int, span: int, seed: int) -> Floats:
-        last, horizons = self.observations - 1, steps_through(horizon)
-        return (
-            self._level * self._future.mean_variances(last, horizons, span, _checked_seed(seed))[0]
+        request = self.observations - 1, steps_through(horizon), span, _checked_seed(seed)
+        future = self._future
+        means = (
+            bounded_variances(future, *request)
+            if self._is_bounded
+            else future.mean_variances(*request)
         )
+        return self._level * means[0]
 
     def _returns_from(self, residuals: Floats) -> Floats:
         mean = self.params.to_numpy()[: self._specification.mean_terms]
