@@ -172,6 +172,13 @@ def test_a_constant_series_comes_back(model, distribution, move):
     np.testing.assert_allclose(forecast, move * np.sqrt(252))
 
 
+@pytest.mark.parametrize("model", ["egarch", "aparch", "figarch", "component"])
+def test_every_recursion_refuses_a_stale_series_under_skewed_t(percent, model):
+    stale = percent * (np.random.default_rng(0).random(len(percent)) < 0.25)
+    with pytest.raises(InputError, match="returns are zero"):
+        fit_garch(stale, model, "skew-t")
+
+
 def test_t_refuses_to_explain_a_stale_series_by_zero_variance(percent):
     stale = percent * (np.random.default_rng(0).random(len(percent)) < 0.25)
     with pytest.raises(InputError, match="returns are zero"):

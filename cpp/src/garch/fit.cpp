@@ -76,12 +76,14 @@ class Holding {
     return cost + 0.5 * miss.dot(multipliers_ + force);
   }
 
-  /// Whether `point` has the values. If not, the next search will be pushed harder toward them.
-  bool is_met(const SmallVector& point) {
-    const SmallVector miss = misses(point);
-    multipliers_ += stiffness_ * miss;
+  double largest_miss(const SmallVector& point) const {
+    return misses(point).cwiseAbs().maxCoeff();
+  }
+
+  /// Pushes the next search harder toward the values that `point` misses.
+  void tighten(const SmallVector& point) {
+    multipliers_ += stiffness_ * misses(point);
     stiffness_ *= 2;
-    return miss.cwiseAbs().maxCoeff() < 1e-6;
   }
 
  private:
@@ -184,8 +186,11 @@ Found search(Likelihood& likelihood, const Box& box, const SmallVector& mean,
   if (cornered && effort.has_cusps &&
       (found.stop != Stop::kConverged || is_on_corner(likelihood, found)))
     found = past_cusps(objective, found, box, cornered, likelihood.sample().days());
-  for (int round = 0; holding && !holding->is_met(found.minimum.point); ++round) {
-    if (round == 16) return {found.minimum, Stop::kInfeasible};
+  for (int round = 0; holding; ++round) {
+    const double miss = holding->largest_miss(found.minimum.point);
+    if (miss < 1e-6) break;
+    if (round == 16) return {found.minimum, miss > 1e-3 ? Stop::kInfeasible : Stop::kStalled};
+    holding->tighten(found.minimum.point);
     found = finished(objective, found.minimum.point, box, cornered);
   }
   if (cornered && found.has_converged() && is_on_corner(likelihood, found))

@@ -21,7 +21,9 @@ from volcore.cli.options import CommaSeparated, shows_result
     help="(default: each recursion with each distribution)",
 )
 @click.option("--mean", metavar="NAME", help="constant, or ar1, ar2…, for names that give none.")
-@click.option("--inputs", metavar="FILE|vix", help="Dated outside inputs, for names ending in -x.")
+@click.option(
+    "--inputs", metavar="FILE|vix", help="Dated outside inputs: models also run as NAME-x."
+)
 @shows_result("ranking", "parameters", "diagnostics", "fitted", "failed_fits")
 @takes_data()
 def garch(seed: int, **options: Any) -> Any:

@@ -43,7 +43,9 @@ def ranking_table(ranking: pd.DataFrame, by_series: bool = False) -> Table:
     if not by_series:
         return laid_out(ranking, layout, "By BIC, lowest first")
     del layout["bic_gap"]
-    return laid_out(ranking, {"series": ("series", "")} | layout, "Each series' best")
+    return laid_out(
+        ranking, {"series": ("series", ""), "date": ("last date", "")} | layout, "Each series' best"
+    )
 
 
 def standings_table(standings: pd.DataFrame) -> Table:
@@ -88,7 +90,7 @@ def fit_charts(path: pd.DataFrame, quantiles: Floats, impact: pd.Series) -> list
     def draw_impact(figure: Canvas) -> None:
         axes = figure.subplots()
         axes.plot(impact)
-        axes.set(xlabel="today's residual", ylabel="tomorrow's volatility, annualised")
+        axes.set(xlabel="today's residual", ylabel="tomorrow's volatility")
 
     return [
         Chart("The fit", draw_fit),

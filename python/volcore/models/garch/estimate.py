@@ -82,10 +82,11 @@ def maximise_likelihood(
 
 
 def _has_collapsed(process: Process, data: Observations) -> bool:
+    """Whether Student's t has run to its bound, to explain returns of zero by no variance."""
     specification = process.specification
     place = {"t": -1, "skew-t": -2}.get(specification.distribution)
     if not place or process.parameters[place] >= _HEAVIEST_TAILS or data.returns.all():
         return False
     if specification.model in ("garch", "gjr"):
         return process.parameters[specification.mean_terms] < 1e-6
-    return np.mean(data.returns == 0) > 0.1
+    return process.footing.least_variance < 1e-4

@@ -23,7 +23,8 @@ from volcore.report.document import Document, Table
 from volcore.report.garch import ranking_table, standings_chart, standings_table
 from volcore.report.result import Result
 from volcore.wording import in_words, span
-from volcore.workflows.garch.fit import GarchFit, fit_specified
+from volcore.workflows.garch.fit import fit_specified
+from volcore.workflows.garch.result import GarchFit
 
 _MOST_MODELS, _SERIES_SHOWN = 200, 25
 _CLOSE = 2  # in BIC: a smaller gap is no evidence
@@ -187,7 +188,7 @@ def rank_garch(
             failed[history.name] = next(iter(reasons.values()))
             continue
         fits[history.name] = own
-        rows += _ranked(history.name, own)
+        rows += _ranked(history, own)
         failed_fits += [(history.name, *each) for each in reasons.items()]
     require_any(rows, failed)
     settings = {"source": panel.source, "models": [each.name for each in candidates], "mean": mean}
@@ -270,11 +271,12 @@ def _fit_each(
     return dict(sorted(fits.items(), key=lambda item: item[1].bic)), reasons
 
 
-def _ranked(series: str, fits: Mapping[str, GarchFit]) -> list[dict[str, Any]]:
+def _ranked(history: History, fits: Mapping[str, GarchFit]) -> list[dict[str, Any]]:
     lowest = min(fit.bic for fit in fits.values())
     return [
         {
-            "series": series,
+            "series": history.name,
+            "date": history.dates[-1],
             "model": name,
             "rank": rank,
             "observations": fit.observations,
