@@ -8,12 +8,13 @@ import numpy as np
 from volcore._core import garch
 from volcore.arrays import Floats
 from volcore.errors import InputError
-from volcore.models.garch.process import Footing, Observations, Process
+from volcore.models.garch.process import Footing, Observations, GarchProcess
 from volcore.models.garch.specification import Specification
 
 MIN_DAYS = 50
 
 _HEAVIEST_TAILS = 2.06  # degrees of freedom, just above the search's own bound
+_MOSTLY = 0.6  # of returns; from about this share of zeros, Student's likelihood has no maximum
 _NOTHING = np.empty(0)
 
 
@@ -39,7 +40,7 @@ _STOPS = list(Stop)
 class Optimum(NamedTuple):
     """`point` is in the search's own coordinates, and empty if there was no search."""
 
-    process: Process
+    process: GarchProcess
     loglikelihood: float
     stop: Stop
     point: Floats
@@ -67,7 +68,7 @@ def maximise_likelihood(
         footing, parameters, point, loglikelihood, stop = garch.fit(specification, *data, fixed)
     except ValueError as error:
         raise InputError(str(error)) from None
-    process = Process(specification, Footing(*footing), parameters)
+    process = GarchProcess(specification, Footing(*footing), parameters)
     optimum = Optimum(process, loglikelihood, _STOPS[stop], point)
     if optimum.stop is Stop.INFEASIBLE:
         raise InputError("No model within the constraints has these fixed values.")
@@ -78,15 +79,20 @@ def maximise_likelihood(
             f"{np.mean(data.returns == 0):.0%} of the returns are zero, and Student's t explains "
             "them by a variance of zero. Use normal shocks, as the model garch does."
         )
+    if np.isnan(loglikelihood):
+        raise InputError(f"{specification.name} has no finite likelihood on these returns.")
     return optimum
 
 
-def _has_collapsed(process: Process, data: Observations) -> bool:
-    """Whether Student's t has run to its bound, to explain returns of zero by no variance."""
+def _has_collapsed(process: GarchProcess, data: Observations) -> bool:
+    """Whether Student's t explains returns of zero by no variance."""
     specification = process.specification
-    place = {"t": -1, "skew-t": -2}.get(specification.distribution)
-    if not place or process.parameters[place] >= _HEAVIEST_TAILS or data.returns.all():
+    if not (nu := {"t": -1, "skew-t": -2}.get(specification.distribution)):
         return False
-    if specification.model in ("garch", "gjr"):
-        return process.parameters[specification.mean_terms] < 1e-6
-    return process.footing.least_variance < 1e-4
+    if specification.model in ("garch", "gjr"):  # their search follows it to both bounds
+        omega = process.parameters[specification.mean_terms]
+        return process.parameters[nu] < _HEAVIEST_TAILS and omega < 1e-6 and not data.returns.all()
+    zeros = np.mean(data.returns == 0)
+    return bool(
+        _MOSTLY < zeros < 1 or (0.1 < zeros < 1 and not process.footing.least_variance > 1e-5)
+    )

@@ -8,9 +8,9 @@ from volcore.arrays import Flags, Floats
 from volcore.data.history import History
 from volcore.errors import InputError
 from volcore.models.baselines import complete_window
-from volcore.models.garch.estimate import MIN_DAYS, maximise_likelihood
+from volcore.models.garch.estimate import MIN_DAYS, maximise_likelihood, parameter_names
 from volcore.models.garch.inputs import realised_measure, variance_terms
-from volcore.models.garch.process import Observations, Process, bounded_variances, is_explosive
+from volcore.models.garch.process import Observations, GarchProcess, bounded_variances, is_explosive
 from volcore.models.garch.specification import MEMBERS, Specification
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target
@@ -34,14 +34,9 @@ class Garch:
         _, data = self.observe(history)
         if len(data.returns) < MIN_DAYS:  # a series that hardly ever moves is taken as it is
             _, data = self.observe(history, halt_days=len(history))
-        specification = self.specification
-        if not MEMBERS[specification.model].linear:
-            specification = specification._replace(only_tame=True)
-        process, _, stop, _ = maximise_likelihood(specification, data)
-        if not stop.converged:
-            raise ArithmeticError("the likelihood search did not converge")
+        process = _safe_process(self.specification, data, self.inputs)
         # The outcome is the square of the whole return, of which a mean explains a little.
-        level = np.mean(data.returns**2) if specification.mean_terms else process.footing.level
+        level = np.mean(data.returns**2) if self.specification.mean_terms else process.footing.level
         return FittedGarch(self, process.with_line(data), float(level), target, history.dates[-1])
 
     def observe(self, history: History, halt_days: int = _HALT_DAYS) -> tuple[Flags, Observations]:
@@ -71,7 +66,7 @@ class Garch:
 @dataclass(frozen=True)
 class FittedGarch:
     model: Garch
-    process: Process
+    process: GarchProcess
     level: float  # of squared returns, where the process has a variance of 1
     target: Target
     trained_until: np.datetime64
@@ -97,3 +92,19 @@ class FittedGarch:
         if len(means) < len(days):
             means = np.where(days[:, None] < 0, np.nan, means[np.maximum(days - earliest, 0)])
         return self.level * means
+
+
+def _safe_process(
+    specification: Specification, data: Observations, inputs: tuple[str, ...]
+) -> GarchProcess:
+    """The best fit among those that are safe on later data."""
+    if not MEMBERS[specification.model].linear:
+        specification = specification._replace(only_tame=True)
+    optimum = maximise_likelihood(specification, data)
+    if specification.model == "aparch" and is_explosive(optimum.process.future(data)):
+        # At a power of 1 its constraints keep the persistence under 1.
+        is_power = np.array(parameter_names(specification, inputs)) == "delta"
+        optimum = maximise_likelihood(specification, data, np.where(is_power, 1, np.nan))
+    if not optimum.stop.converged:
+        raise ArithmeticError("the likelihood search did not converge")
+    return optimum.process

@@ -31,7 +31,7 @@ class Footing(NamedTuple):
     least_variance: float
 
 
-class Process(NamedTuple):
+class GarchProcess(NamedTuple):
     """`parameters` are in the footing's units. Later inputs are unknown, so their term is taken as
     a `line` in the day's own state: an offset and a slope."""
 
@@ -51,7 +51,7 @@ class Process(NamedTuple):
         residuals, variances, _ = self.likelihood(data).run(self.parameters)
         return np.sqrt(self.footing.level) * residuals, self.footing.level * variances
 
-    def with_line(self, data: Observations) -> Process:
+    def with_line(self, data: Observations) -> GarchProcess:
         """With the inputs' term projected on the state, by least squares over `data`."""
         if not data.terms.size or not self.footing.level:
             return self

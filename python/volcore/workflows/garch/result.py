@@ -20,7 +20,7 @@ from volcore.models.garch.diagnostics import residual_tests
 from volcore.models.garch.estimate import Optimum, parameter_names
 from volcore.models.garch.process import (
     Observations,
-    Process,
+    GarchProcess,
     bounded_variances,
     half_life,
     is_explosive,
@@ -277,7 +277,7 @@ class GarchFit:
         return parameter_names(self._specification, self._inputs)
 
     @cached_property
-    def _process(self) -> Process:
+    def _process(self) -> GarchProcess:
         return self._optimum.process.with_line(self._observed)
 
     @property
