@@ -32,7 +32,7 @@ void bind_likelihood(py::module_& m) {
         return std::make_unique<Likelihood>(specification_of(specification), footing,
                                             garch::Data{returns, inputs});
       }))
-      .def("has_corners", &Likelihood::has_corners)
+      .def("cornered_terms", &Likelihood::cornered_terms)
       .def("names", &Likelihood::names)
       .def("to_data_units",
            [](const Likelihood& self, const Vector& parameters) -> Vector {

@@ -74,10 +74,10 @@ def test_the_fiorentini_calzolari_panattoni_benchmark():
     rows = ElementTree.fromstring(gzip.decompress(text) if text[0] == 0x1F else text).iter("obs")
     fit = fit_garch([float(row.text.split()[0]) for row in rows], mean="constant", start_up="mean")
     classic = np.sqrt(np.diag(fit.covariance(robust=False)))
-    np.testing.assert_allclose(fit.params, [-0.00619041, 0.0107613, 0.153134, 0.805974], 5e-5)
-    np.testing.assert_allclose(classic, [0.00846212, 0.00285271, 0.0265228, 0.0335527], 5e-5)
+    np.testing.assert_allclose(fit.params, [-0.00619041, 0.0107613, 0.153134, 0.805974], 2e-5)
+    np.testing.assert_allclose(classic, [0.00846212, 0.00285271, 0.0265228, 0.0335527], 2e-5)
     np.testing.assert_allclose(
-        fit.standard_errors, [0.00918935, 0.00649319, 0.0535317, 0.0724614], 5e-5
+        fit.standard_errors, [0.00918935, 0.00649319, 0.0535317, 0.0724614], 2e-5
     )
 
 

@@ -165,9 +165,8 @@ Found past_cusps(const Objective& objective, Found found, const Box& box, Index 
 
 /// Jumps often leave one optimum with a short memory and another with a long one, so each start
 /// gets a few steps, and the best of them is finished.
-Found search(Likelihood& likelihood, const Box& box, const SmallVector& mean,
+Found search(Likelihood& likelihood, const Box& box, const std::vector<SmallVector>& starts,
              const SmallVector& fixed) {
-  const auto starts = likelihood.starts(mean);
   Effort effort = likelihood.recursion().effort(likelihood.shocks().names().empty());
   std::optional<Holding> holding;
   if (fixed.size()) {
@@ -181,7 +180,7 @@ Found search(Likelihood& likelihood, const Box& box, const SmallVector& mean,
   const Minimum trial =
       best_minimum(objective, within_reach(objective, starts, effort.reach), box,
                    {.tolerance = 0.03, .max_step = 0.2, .max_iterations = effort.iterations});
-  const Index cornered = likelihood.has_corners() ? mean.size() : 0;
+  const Index cornered = likelihood.cornered_terms();
   Found found = finished(objective, trial.point, box, cornered);
   if (cornered && effort.has_cusps &&
       (found.stop != Stop::kConverged || is_on_corner(likelihood, found)))
@@ -198,17 +197,25 @@ Found search(Likelihood& likelihood, const Box& box, const SmallVector& mean,
   return found;
 }
 
-/// Outside its tame box a likelihood may be jagged, with no top to converge on or a false one.
-Found search_or_tame(Likelihood& likelihood, bool only_tame, const SmallVector& mean,
-                     const SmallVector& fixed) {
+/// Outside its tame box a likelihood may be jagged, with no top to converge on or a false one. The
+/// best sound result of the tame box, and of each start alone, then stands in.
+Found sound_search(Likelihood& likelihood, bool only_tame, const SmallVector& mean,
+                   const SmallVector& fixed) {
+  const auto starts = likelihood.starts(mean);
   const Box whole = likelihood.box(false), tame = likelihood.box(true);
-  const Found found = search(likelihood, only_tame ? tame : whole, mean, fixed);
-  if (only_tame || tame.lower == whole.lower) return found;
-  if (found.has_converged() &&
-      likelihood.forgets_its_start(likelihood.parameters(found.minimum.point)))
-    return found;
-  const Found again = search(likelihood, tame, mean, fixed);
-  return again.has_converged() || found.has_converged() ? again : found;
+  const auto is_sound = [&](const Found& found) {
+    return found.has_converged() &&
+           likelihood.forgets_its_start(likelihood.parameters(found.minimum.point));
+  };
+  const Found found = search(likelihood, only_tame ? tame : whole, starts, fixed);
+  if (only_tame || tame.lower == whole.lower || is_sound(found)) return found;
+  Found best = search(likelihood, tame, starts, fixed);
+  for (const SmallVector& start : starts) {
+    const Found other = search(likelihood, whole, {start}, fixed);
+    if (is_sound(other) && (!best.has_converged() || other.minimum.value < best.minimum.value))
+      best = other;
+  }
+  return best.has_converged() || found.has_converged() ? best : found;
 }
 
 }  // namespace
@@ -235,7 +242,7 @@ Fit fit(const Specification& specification, const Data& data, const VectorView& 
 
   Found found{{}, Stop::kAllFixed};
   if (!fixed.size() || fixed.hasNaN()) {
-    found = search_or_tame(likelihood, specification.only_tame, mean, fixed);
+    found = sound_search(likelihood, specification.only_tame, mean, fixed);
     parameters = likelihood.parameters(found.minimum.point);
   }
   if (fixed.size()) {

@@ -61,9 +61,9 @@ class Likelihood {
   /// Each day's log likelihood: of its return, and of whatever else the model explains.
   std::pair<Array, Array> by_day(const SmallVector& parameters);
 
-  /// Whether the mean meets a corner wherever a residual is zero.
-  bool has_corners() const {
-    return means_ && (recursion_->has_corners() || shocks_->has_corners());
+  /// The count of the mean's terms if it meets a corner wherever a residual is zero, or else 0.
+  Index cornered_terms() const {
+    return recursion_->has_corners() || shocks_->has_corners() ? means_ : 0;
   }
 
   const Sample& sample() const { return sample_; }

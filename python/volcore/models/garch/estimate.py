@@ -8,7 +8,7 @@ import numpy as np
 from volcore._core import garch
 from volcore.arrays import Floats
 from volcore.errors import InputError
-from volcore.models.garch.process import Footing, Observations, GarchProcess
+from volcore.models.garch.process import Footing, GarchProcess, Observations
 from volcore.models.garch.specification import Specification
 
 MIN_DAYS = 50

@@ -10,7 +10,7 @@ from volcore.errors import InputError
 from volcore.models.baselines import complete_window
 from volcore.models.garch.estimate import MIN_DAYS, maximise_likelihood, parameter_names
 from volcore.models.garch.inputs import realised_measure, variance_terms
-from volcore.models.garch.process import Observations, GarchProcess, bounded_variances, is_explosive
+from volcore.models.garch.process import GarchProcess, Observations, bounded_variances, is_explosive
 from volcore.models.garch.specification import MEMBERS, Specification
 from volcore.models.protocol import Forecast
 from volcore.models.target import Target

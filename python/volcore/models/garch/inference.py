@@ -50,7 +50,7 @@ def covariance(optimum: Optimum, data: Observations, is_fixed: Flags, robust: bo
         scores @ whitening,
     )
     steps = np.full(len(matters), _STEP)
-    if likelihood.has_corners():
+    if likelihood.cornered_terms():
         moves_mean = np.abs(directions[: specification.mean_terms]).sum(axis=0) > 1e-10
         steps[moves_mean] = _steps_among_corners(by_day, directions[:, moves_mean])
     curvature = _curvature(by_day, directions, steps)

@@ -19,15 +19,13 @@ from volcore.models.garch import inference, simulation
 from volcore.models.garch.diagnostics import residual_tests
 from volcore.models.garch.estimate import Optimum, parameter_names
 from volcore.models.garch.process import (
-    Observations,
     GarchProcess,
+    Observations,
     bounded_variances,
     half_life,
     is_explosive,
 )
-from volcore.models.garch.specification import (
-    Specification,
-)
+from volcore.models.garch.specification import Specification
 from volcore.models.samples import by_horizon, one_series, steps_through
 from volcore.report.document import Chart, Document
 from volcore.report.garch import estimates_table, fit_charts, tests_table
