@@ -9,7 +9,6 @@ from .embedding import delay_embed as delay_embed
 from .errors import DataWarning as DataWarning, InputError as InputError
 from .kernels import gaussian_kernel as gaussian_kernel
 from .models.arima import ArimaFit as ArimaFit, select_arima as select_arima
-from .models.garch import GarchFit as GarchFit, fit_garch as fit_garch
 from .models.protocol import (
     Forecast as Forecast,
     Forecaster as Forecaster,
@@ -46,6 +45,9 @@ from .workflows.covariance.fit_dcc import DccFit as DccFit, fit_dcc as fit_dcc
 from .workflows.covariance.latest import covariance as covariance
 from .workflows.fit_nprvm import fit_nprvm as fit_nprvm
 from .workflows.forecast import Outlook as Outlook, forecast as forecast, outlook as outlook
+from .workflows.garch.fit import fit_garch as fit_garch
+from .workflows.garch.ranking import GarchRanking as GarchRanking, rank_garch as rank_garch
+from .workflows.garch.result import GarchFit as GarchFit
 from .workflows.risk.result import PortfolioRisk as PortfolioRisk
 from .workflows.risk.run import portfolio_risk as portfolio_risk
 from .workflows.screen.result import Screen as Screen

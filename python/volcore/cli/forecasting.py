@@ -12,9 +12,9 @@ from volcore.cli.options import CommaSeparated, runs_on_cluster, shows_result
 _MEASURES = ["returns", "parkinson", "garman-klass", "rogers-satchell", "yang-zhang", "realised"]
 
 _MODELS_HELP = (
-    "Models include pretrained, garch, gjr, garch-t, gjr-t, har, ewma, no-change, average, arima, "
-    "nprvm, rvm, cnn-joint and cnn-individual. A+B is the average of two, and a path is a saved "
-    "model."
+    "Models include pretrained, har, har-leverage, har-semivariance, har-pooled, ewma, no-change, "
+    "average, arima, nprvm, rvm, cnn-joint, cnn-individual, and the GARCH family that `volcore "
+    "garch --help` lists, such as gjr-t. A+B is the average of two, and a path is a saved model."
 )
 
 OPTIONS: dict[str, dict[str, Any]] = {
