@@ -28,6 +28,7 @@ def readers_files(tmp_path_factory):
     stocks = volcore.load_market("stocks", start="2018")["close"]
     stocks[["AAPL", "KO", "XOM"]].to_csv(folder / "prices.csv")
     stocks[["AAPL", "KO", "XOM"]].to_parquet(folder / "prices.parquet")
+    (folder / "positions.csv").write_text("series,value\nAAPL,2000000\nXOM,-500000\nKO,750000\n")
     stocks[["JPM", "PG"]].to_csv(folder / "other.csv")
     volcore.load_market("sp500")["close"].to_csv(folder / "dax.csv")
     volcore.load_implied("sp500").main.to_csv(folder / "vdax.csv")

@@ -150,7 +150,7 @@ def outlook(
         model = registry.default_model(universe.histories, aim, bool(universe.inputs))
     if universe.inputs and isinstance(model, str | Path):
         if (variant := registry.with_inputs(str(model))) is None:
-            raise InputError(f"{model} takes no outside inputs. The GARCH models and har do.")
+            raise InputError(f"{model} takes no outside inputs. Most GARCH models and har do.")
         model = variant
     last_date = max(history.dates[-1] for history in universe.histories)
     schedule = LastDay(np.array([last_date]), train_days, min_days=1)
