@@ -67,9 +67,8 @@ def forecast(**options: Any) -> Any:
 )
 @click.option(
     "--refit-every",
-    type=click.IntRange(min=1),
-    metavar="DAYS",
-    help="Days between fits (default: 63, and more for the slow models).",
+    metavar="DAYS,MODEL=DAYS",
+    help="Days between fits, as in 21 or 21,arima=252 (default: 63, and more for the slow models).",
 )
 @click.option("--forecasts", metavar="FILE", help="Enter your own forecasts, from a table.")
 @_poses_problem

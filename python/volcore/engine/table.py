@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from volcore.arrays import Floats, Integers
+from volcore.arrays import Dates, Floats, Integers
 from volcore.data.history import History
 from volcore.engine.statuses import STATUSES, scored_outcomes
 from volcore.models.protocol import Fitted, Forecast
 from volcore.models.target import Target
 
-_BEYOND = np.array(["NaT"], dtype="datetime64[D]")
+NO_DATE = np.datetime64("NaT", "D")
 
 
 class Stint(NamedTuple):
@@ -30,6 +30,13 @@ class Stint(NamedTuple):
     fitted: Fitted | None = None  # unless the fit failed, or the forecasts were made elsewhere
 
 
+class FitDates(NamedTuple):
+    """For each stint: its count of origins, and the last date that its fit saw, if one was made."""
+
+    origins: Integers
+    dates: Dates
+
+
 @dataclass(frozen=True)
 class Block:
     """One model's forecasts for one series, from row `first` on, with a status for each origin."""
@@ -41,6 +48,7 @@ class Block:
     forecast: Forecast
     status: np.ndarray
     stints: Sequence[Stint] = ()
+    fit_dates: FitDates | None = None  # kept when the stints, which are large, are let go
 
     @property
     def origins(self) -> Integers:
@@ -59,7 +67,7 @@ class Block:
         columns = [self.target.horizons.index(horizon) for horizon in horizons]
         forecast = self.forecast.picked((slice(None), columns))
         target = replace(self.target, horizons=horizons)
-        return Block(self.history, self.model, target, self.first, forecast, self.status)
+        return replace(self, target=target, forecast=forecast, stints=())
 
 
 def forecast_table(blocks: Sequence[Block], with_events: bool = False) -> pd.DataFrame:
@@ -91,8 +99,10 @@ def _cells(block: Block) -> dict[str, Any]:
     history, forecast, origins = block.history, block.forecast, block.origins[:, None]
     horizons = np.array(block.target.horizons, dtype=np.int32)
     start = block.first
-    dates = np.concatenate([history.dates[start:], _BEYOND], dtype="datetime64[s]")
+    dates = np.concatenate([history.dates[start:], [NO_DATE]], dtype="datetime64[s]")
     lower, upper = forecast.part("lower"), forecast.part("upper")
+    fits = block.fit_dates
+    fit_date = NO_DATE if fits is None else fits.dates.repeat(fits.origins)[:, None]
     return {
         "series": history.name,
         "model": block.model,
@@ -106,4 +116,5 @@ def _cells(block: Block) -> dict[str, Any]:
         "upper": upper,
         "level": np.where(np.isnan(lower), np.nan, block.target.level),
         "status": block.status[:, None].astype(np.int8),
+        "fit_date": fit_date.astype("datetime64[s]"),
     }

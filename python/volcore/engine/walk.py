@@ -13,7 +13,7 @@ from volcore.data.history import History
 from volcore.engine.record import RECORD_DAYS
 from volcore.engine.schedule import Window
 from volcore.engine.statuses import FALLBACK, IN_SAMPLE, OK, row_statuses
-from volcore.engine.table import Block, Stint
+from volcore.engine.table import NO_DATE, Block, FitDates, Stint
 from volcore.models.baselines import NO_CHANGE
 from volcore.models.protocol import Fitted, Forecast, PanelModel
 from volcore.models.target import Target
@@ -43,7 +43,7 @@ def walk(
     """The forecasts of consecutive refits. A failed one falls back to no change."""
     first = refits[0].window.first
     status = np.full(refits[-1].window.stop - first, OK, np.int8)
-    forecasts, failures, stints = [], [], []
+    forecasts, failures, stints, fit_dates = [], [], [], []
     for cutoff, window, model in refits:
         own_status = status[window.first - first : window.stop - first]
         span, origin = history[window.start : window.stop], window.first - window.start
@@ -54,16 +54,19 @@ def walk(
             fitted = model.fit(training, target)
             forecast = _checked(_over_halts(fitted, span, origin), len(own_status), target)
             own_status[span.dates[origin:] < fitted.trained_until] = IN_SAMPLE
+            fit_dates.append(NO_DATE if model.fits_nothing(target) else training.dates[-1])
         except Exception as error:  # any model may fail, and one failure must not lose the run
             reason = str(error) or type(error).__name__
             failures.append(FailedFit(history.name, name, cutoff, reason))
             fitted = NO_CHANGE.fit(training, target)
             forecast = _over_halts(fitted, span, origin)
             own_status[:] = FALLBACK
+            fit_dates.append(NO_DATE)
         forecasts.append(forecast)
         earlier = partial(_earlier_forecasts, fitted, span[: origin + 1], target)
         stints.append(Stint(len(own_status), earlier, None if FALLBACK in own_status else fitted))
-    return Block(history, name, target, first, _stacked(forecasts), status, stints), failures
+    fits = FitDates(np.array([stint.origins for stint in stints]), np.array(fit_dates))
+    return Block(history, name, target, first, _stacked(forecasts), status, stints, fits), failures
 
 
 def joined(parts: Sequence[Block], history: History) -> Block:
@@ -72,7 +75,10 @@ def joined(parts: Sequence[Block], history: History) -> Block:
     status = np.concatenate([part.status for part in parts])
     status = np.maximum(status, row_statuses(history)[parts[0].first :])
     stints = [stint for part in parts for stint in part.stints]
-    return replace(parts[0], history=history, forecast=forecast, status=status, stints=stints)
+    columns = zip(*(part.fit_dates for part in parts if part.fit_dates), strict=True)
+    fits = FitDates(*map(np.concatenate, columns))
+    head = parts[0]
+    return Block(history, head.model, head.target, head.first, forecast, status, stints, fits)
 
 
 def _over_halts(fitted: Fitted, span: History, first: int) -> Forecast:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +42,7 @@ from volcore.models.protocol import Model, PanelModel, trained_until
 from volcore.models.target import Target
 from volcore.risk.value_at_risk import RISK_LEVEL, aimed_at_risk, lacking_risk, risk_table
 from volcore.scoring.losses import Losses, common_losses
+from volcore.workflows.compare import refits
 from volcore.workflows.compare.result import Comparison
 
 TEST_DAYS = 2520  # by default the test span is the later half of the dates, up to this many
@@ -56,7 +56,7 @@ def compare(
     horizons: int | Iterable[int] | None = None,
     *,
     test_start: str | date | np.datetime64 | None = None,
-    refit_every: int | None = None,
+    refit_every: refits.RefitEvery = None,
     train_days: int | None = TRAIN_DAYS,
     baseline: str | None = None,
     target: ContestTarget | None = None,
@@ -77,16 +77,14 @@ def compare(
 
     `models` holds names, averages such as "gjr+har", model files, or objects that follow
     `Forecaster` or `PooledForecaster`. The first is the `baseline`. Each is refitted every
-    `refit_every` days on the last `train_days` (None: on all days so far). `forecasts`, a file or a
-    frame like the forecast table, enters forecasts made elsewhere. With `inputs`, a file or dated
-    pandas object, each model that can use them runs with and without. `risk` adds value at risk
-    and its backtests.
+    `refit_every` days (a number, `{"har": 5}`, or both as "63,har=5") on the last `train_days`
+    (None: on all days so far). `forecasts`, a file or a frame like the forecast table, enters
+    forecasts made elsewhere. With `inputs`, a file or dated pandas object, each model that can use
+    them runs with and without. `risk` adds value at risk and its backtests.
 
     `pretrained` reads the other series unless it is to forecast each `alone`. It also reads
     `events`, a table of report dates, and `implied` volatility.
     """
-    if refit_every is not None and not (isinstance(refit_every, Integral) and refit_every >= 1):
-        raise InputError(f"Models can be refitted every 1 or more days, not {refit_every}.")
     require_training_days(train_days)
     panel, known = as_panel(data), Knowledge(inputs, events, implied, alone)
     aim = aim_at(panel, target, HORIZONS if horizons is None else horizons, measure, window, level)
@@ -107,7 +105,7 @@ def compare(
     aim, scored = problem.target, problem.target.horizons
     if risk:
         aim = aimed_at_risk(aim, risk_level)
-    refit_days = {name: refit_every or registry.refit_days(name) for name in chosen}
+    refit_days = refits.refit_days(refit_every, chosen)
     entrants = [
         Entrant(model, Schedule(origins[:: refit_days[name]], train_days, min_days))
         for name, model in chosen.items()
@@ -143,6 +141,7 @@ def compare(
         "models": names,
         "baseline": baseline or names[0],
         "test_start": origins[0],
+        "refit_every": refit_days,
         "train_days": train_days,
         "seed": seed,
         "risk_level": risk_level if risk else None,
