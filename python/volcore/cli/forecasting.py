@@ -72,9 +72,11 @@ def forecast(**options: Any) -> Any:
 )
 @click.option("--forecasts", metavar="FILE", help="Enter your own forecasts, from a table.")
 @_poses_problem
-@shows_result("forecasts", "scores", "by_year", "by_series", "failed_fits")
+@shows_result(
+    "forecasts", "scores", "margins", "by_year", "by_series", "erratic_days", "failed_fits"
+)
 @runs_on_cluster
 @takes_data()
 def compare(**options: Any) -> Any:
-    """Run a walk-forward contest, and say which model to trust."""
+    """Run a walk-forward contest, and say which model to use."""
     return volcore.compare(**options)

@@ -60,6 +60,11 @@ class Problem:
             return f"the volatility series' own value, {self.period}s ahead"
         return f"annualised {self.target.window}-{self.period} trailing volatility"
 
+    @property
+    def is_trailing(self) -> bool:
+        """Whether an outcome is a window of returns, some of which its origin may have seen."""
+        return self.target.kind == "rolling" and self.histories[0].kind == "returns"
+
     def settings(self) -> dict[str, Any]:
         aim = vars(self.target).copy()
         return {

@@ -1,7 +1,7 @@
 """One model on one series: fit at each cut-off, and forecast from every day until the next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 

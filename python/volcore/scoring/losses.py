@@ -50,20 +50,28 @@ def common_losses(chunks: Iterable[Sequence[Block]], horizons: Sequence[int]) ->
     return [_merged(found) for found in parts.values() if found]
 
 
-def _chunk_losses(blocks: Sequence[Block], horizon: int) -> Losses | None:
-    """None if no day can be scored. A model with no forecast out of sample takes no part."""
+def compared(
+    blocks: Sequence[Block], horizon: int
+) -> tuple[list[str], Iterator[tuple[str, Dates, Floats, Floats]]]:
+    """The models that have a forecast out of sample, and what `_aligned` gives for them."""
     column = blocks[0].target.horizons.index(horizon)
     usable = [block for block in blocks if not np.isnan(_out_of_sample(block, column)).all()]
     models = list(dict.fromkeys(block.model for block in usable))
+    return models, _aligned(usable, len(models), column)
+
+
+def _chunk_losses(blocks: Sequence[Block], horizon: int) -> Losses | None:
+    """None if no day can be scored."""
+    models, series = compared(blocks, horizon)
     rows, dates, daily, zeros = [], [], [], 0
-    for name, days, outcome, (value, lower, upper) in _aligned(usable, len(models), column):
+    for name, days, outcome, (value, lower, upper) in series:
         inside = ((lower <= outcome) & (outcome <= upper)).sum(axis=1)
         bounded = np.isfinite(lower).sum(axis=1)
         coverage = inside / np.where(bounded, bounded, np.nan)
         moved = outcome > 0
         zeros += int(np.sum(~moved))
         if moved.any():
-            losses = _losses(outcome[moved] ** 2, value[:, moved] ** 2)
+            losses = daily_losses(outcome[moved] ** 2, value[:, moved] ** 2)
             means = zip(models, *losses.mean(axis=2), coverage, strict=True)
             rows += [(name, model, int(moved.sum()), *figures) for model, *figures in means]
             dates.append(days[moved])
@@ -114,7 +122,7 @@ def _aligned(
         yield name, dates, outcome[common], parts[..., common]
 
 
-def _losses(outcome: Floats, forecasts: Floats) -> Floats:
+def daily_losses(outcome: Floats, forecasts: Floats) -> Floats:
     """Loss × model × date, from variances. The floor makes a forecast of 0 costly, but finite."""
     floor = _FORECAST_FLOOR * np.minimum(outcome, outcome.mean())
     return np.array([qlike(outcome, np.maximum(forecasts, floor)), (forecasts - outcome) ** 2])

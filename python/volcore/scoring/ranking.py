@@ -1,22 +1,23 @@
-"""From a contest's losses to its scores, tests and verdict."""
-
-from collections import defaultdict
+"""From a contest's losses to its scores and tests."""
 
 import numpy as np
 import pandas as pd
 
+from volcore.scoring.erratic import wild_dates
 from volcore.scoring.losses import LOSSES, Losses
-from volcore.scoring.significance import confidence_set, diebold_mariano, lags_for
-from volcore.wording import in_words
+from volcore.scoring.significance import TIE, confidence_set, diebold_mariano, lags_for
 
 CONFIDENCE = 0.9
+_STUB = 0.25  # of the dates of the fullest year
 
 
 def score(losses: Losses, baseline: str, seed: int = 0) -> pd.DataFrame:
     """A row per model, the lowest QLIKE first. Every series weighs the same in a mean loss.
 
     `qlike_ratio` and `mse_ratio` are over the baseline's, and `qlike_p` and `mse_p` test them
-    against 1. `mcs_p` and `in_mcs` give the model confidence set, by QLIKE.
+    against 1. `mcs_p` and `in_mcs` give the model confidence set, by QLIKE. `qlike_median` and
+    `median_ratio` are medians over the series. `series_won` and `years_won` are the shares of the
+    `series` and the `years` in which the model has the lowest QLIKE of all.
     """
     horizon, dates = losses.horizon, len(losses.by_date["qlike"])
     scores = losses.by_series.groupby("model", sort=False)[[*LOSSES, "coverage"]].mean()
@@ -28,6 +29,16 @@ def score(losses: Losses, baseline: str, seed: int = 0) -> pd.DataFrame:
     scores["mcs_p"] = confidence_set(losses.by_date["qlike"].to_numpy(), horizon, seed)
     scores["in_mcs"] = ~(scores["mcs_p"] < 1 - CONFIDENCE)
     scores = scores.assign(dates=dates, lags=lags_for(dates, horizon), zeros=losses.zeros)
+    by_series, by_year = loss_by_series(losses), loss_by_year(losses)
+    scores = scores.assign(
+        qlike_median=by_series.median(),
+        median_ratio=by_series.div(by_series[baseline], axis=0).median(),
+        series_won=share_won(by_series),
+        years_won=share_won(by_year),
+        series=len(by_series),
+        years=len(by_year),
+        erratic=scores.index.isin(list(wild_dates(losses.by_date["qlike"]))),
+    )
     scores.insert(0, "horizon", horizon)
     return scores.sort_values("qlike", kind="stable").reset_index()
 
@@ -50,25 +61,19 @@ def winner(scores: pd.DataFrame) -> str | None:
     return kept.iloc[0] if len(kept) == 1 < len(scores) else None
 
 
-def contest_verdict(scores: pd.DataFrame, period: str) -> str:
-    """One sentence for each group of horizons that share a finding."""
-    horizons, sentences = defaultdict(list), []
-    for horizon, rows in scores.groupby("horizon", sort=False):
-        horizons[_finding(rows)].append(str(horizon))
-    for finding, days in horizons.items():
-        unit = period if days == ["1"] else f"{period}s"
-        sentences.append(f"At {in_words(days)} {unit}, {finding}.")
-    return " ".join(sentences)
+def loss_by_series(losses: Losses) -> pd.DataFrame:
+    """Series × model QLIKE."""
+    return losses.by_series.pivot(index="series", columns="model", values="qlike")[losses.models]
 
 
-def _finding(scores: pd.DataFrame) -> str:
-    if len(scores) == 1:
-        return f"{scores['model'].iloc[0]} has no rival"
-    if scores["mcs_p"].isna().any():
-        return "there are too few dates to tell the models apart"
-    if name := winner(scores):
-        return f"{name} wins"
-    kept = in_words(sorted(scores["model"][scores["in_mcs"]]))
-    lowest = scores["model"][scores["qlike"] == scores["qlike"].min()]
-    leader = f" ({lowest.iloc[0]} has the lowest loss)" if len(lowest) == 1 else ""
-    return f"no clear winner among {kept}{leader}"
+def loss_by_year(losses: Losses) -> pd.DataFrame:
+    """Year × model QLIKE, without the stubs of years, which would count as much as whole ones."""
+    daily = losses.by_date["qlike"]
+    years = daily.groupby(pd.DatetimeIndex(daily.index).year)
+    return years.mean()[years.size() >= _STUB * years.size().max()]
+
+
+def share_won(losses: pd.DataFrame) -> pd.Series:
+    """For each column, the share of the rows in which it alone has the lowest loss."""
+    is_lowest = losses.le(losses.min(axis=1) * (1 + TIE), axis=0)
+    return is_lowest.mul(is_lowest.sum(axis=1) == 1, axis=0).mean()

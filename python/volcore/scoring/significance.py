@@ -13,7 +13,7 @@ from volcore.arrays import Flags, Floats
 
 _DRAWS = 4000
 _MIN_SPANS = 3  # a test needs this many times its lags in dates
-_TIE = 1e-9  # of the losses' size: a smaller difference is rounding
+TIE = 1e-9  # of the losses' size: a smaller difference is rounding
 
 
 def lags_for(dates: int, horizon: int) -> int:
@@ -96,7 +96,7 @@ class _Pairs:
     def of(cls, losses: Floats, horizon: int) -> "_Pairs":
         dates, width = len(losses), lags_for(len(losses), horizon) + 1
         sizes = np.abs(losses).mean(axis=0)
-        rounding = _TIE * np.maximum.outer(sizes, sizes)
+        rounding = TIE * np.maximum.outer(sizes, sizes)
         losses = losses - losses.min(axis=1, keepdims=True)
         means = losses.mean(axis=0)
         # Bartlett's estimate is the mean square of the sums over every window that meets the data.

@@ -73,7 +73,7 @@ def compare(
     seed: int = 0,
     jobs: Jobs = None,
 ) -> Comparison:
-    """Forecast from every day since `test_start` with each model, and say which to trust.
+    """Forecast from every day since `test_start` with each model, and say which to use.
 
     `models` holds names, averages such as "gjr+har", model files, or objects that follow
     `Forecaster` or `PooledForecaster`. The first is the `baseline`. Each is refitted every
