@@ -1,5 +1,6 @@
 import json
 import multiprocessing
+import re
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 import volcore
-from simulate import prices
+from simulate import dated, prices
 from volcore import DataWarning, InputError
 from volcore.models import registry
 
@@ -86,9 +87,74 @@ def test_an_average_is_the_same_with_or_without_its_members():
 def test_the_true_model_wins_and_equals_do_not():
     data = pd.concat([prices(3000, seed, f"S{seed}") for seed in range(6)], axis=1)
     clear = volcore.compare(data, ["no-change", "garch", Flat()], 5, refit_every=500)
-    assert clear.winners == {5: "garch"} and clear.verdict == "At 5 days, garch wins."
+    assert clear.winners == {5: "garch"} and clear.standings == {5: "clear"}
+    assert clear.verdict.startswith("Use garch: it is clearly the best.")
+    gain = 1 - clear.scores["qlike_ratio"][0]
+    assert f"{gain:.1%} below that of no-change, and it wins 6 of 6 series" in clear.verdict
     tie = volcore.compare(data, [Flat(), Flat(name="twin")], (1, 5))
-    assert tie.verdict == "At 1 and 5 days, no clear winner among flat and twin."
+    assert tie.winners == {1: None, 5: None} and tie.standings == {1: "open", 5: "open"}
+    assert tie.verdict.startswith("Use flat, though it is not proven the best.")
+    assert "cannot tell it from twin (loss +0.0%): p = 1.000" in tie.verdict
+
+
+def test_an_erratic_model_is_reported_with_its_days_and_is_no_contender(data, result, monkeypatch):
+    monkeypatch.setattr("volcore.engine.run.SERIES_PER_CHUNK", 2)
+    mine = result.forecasts.query("model == 'garch' and horizon == 5").assign(model="wild")
+    days = data.index[[800, 801, 802, 950]]
+    mine.loc[(mine["series"] == "C") & mine["origin"].isin(days), "forecast"] = [0.004] * 3 + [0.01]
+    contest = volcore.compare(data, ["garch", Flat(0.5)], forecasts=mine)
+    scores = contest.scores.set_index("model")
+    assert scores["in_mcs"]["wild"] and scores.index[scores["erratic"]].tolist() == ["wild"]
+    found = contest.erratic_days
+    assert found["origin"].tolist() == list(days) and found["episode"].tolist() == [1, 1, 1, 2]
+    assert set(found["series"]) == {"C"} and found["forecast"].tolist() == [0.004] * 3 + [0.01]
+    assert contest.choice == "garch" and "Every steady rival is ruled out" in contest.verdict
+    assert "wild is erratic" in contest.verdict
+    assert f"{days[0]:%Y-%m-%d} to {days[2]:%Y-%m-%d}" in contest.verdict
+
+
+def test_the_page_shows_every_year():
+    page = volcore.compare(
+        prices(4000), ["ewma", "no-change"], 1, test_start="2001-12-20"
+    ).summary()
+    assert re.findall(r"^(\d{4}) ", page, re.M) == list(map(str, range(2001, 2017)))
+
+
+def test_known_returns_is_beaten_on_noise_and_the_verdict_says_so():
+    noise = pd.concat(
+        [dated(np.random.default_rng(n).normal(0, 0.01, 3000), f"S{n}") for n in range(4)], axis=1
+    )
+    contest = volcore.compare(np.exp(noise.cumsum()), ["garch"], (1, 21, 30), target="rolling")
+    assert contest.winners[21] == "garch" and "no proof of skill" in contest.verdict
+    assert contest.scores["overlap"].unique() == pytest.approx([20 / 21, 0])
+    assert "Overlap: 95% of the window is known" in contest.summary()
+
+
+def test_each_model_has_its_own_refit_interval_and_each_row_its_fits_date(data):
+    contest = volcore.compare(data, ["garch", "har", "ewma"], 1, refit_every="250,har=20")
+    table = contest.forecasts.query("series == 'A'")
+    for model, days in {"garch": 250, "har": 20}.items():
+        rows = table[table["model"] == model]
+        assert (
+            rows["fit_date"].tolist() == rows["origin"][::days].repeat(days)[: len(rows)].tolist()
+        )
+    assert table.query("model == 'ewma'")["fit_date"].isna().all()
+    named = volcore.compare(data["A"], ["garch", "har"], 1, refit_every={"har": 300})
+    assert named.runs["refit_every"].tolist() == [63, 300]
+
+
+def test_parquet_holds_the_very_tables_and_can_be_entered_again(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("volcore.engine.run.SERIES_PER_CHUNK", 2)
+    data = data.rename(columns={"A": "=A"})
+    contest = volcore.compare(data, ["garch", "ewma"], 5, risk=True)
+    contest.save(tmp_path, format="parquet")
+    for name in ("forecasts", "risk", "scores"):
+        written, held = pd.read_parquet(tmp_path / f"{name}.parquet"), getattr(contest, name)
+        pd.testing.assert_frame_equal(written.astype(held.dtypes), held, check_exact=True)
+    again = volcore.compare(data, ["garch"], forecasts=tmp_path / "forecasts.parquet")
+    assert again.scores.set_index("model")["qlike_ratio"]["garch (supplied)"] == 1
+    contest.save(tmp_path)
+    assert not list(tmp_path.glob("*.parquet"))
 
 
 def test_copies_of_a_series_add_no_evidence(data):
@@ -300,6 +366,10 @@ def test_a_volatility_series_is_its_own_target(data):
         ({"test_start": "2001-02-01"}, "Start the test later"),
         ({"test_start": "soon"}, "not a date"),
         ({"refit_every": 0}, "refitted"),
+        ({"refit_every": "har=soon"}, "refitted"),
+        ({"refit_every": {"hra": 5}}, "none of the models"),
+        ({"refit_every": "har=5,har=6"}, "Two refit intervals"),
+        ({"refit_every": 10**20}, "at most"),
         ({"train_days": 10}, "at least 100"),
         ({"measure": "parkinson"}, "needs high and low"),
         ({"target": "rolling", "risk": True}, "forward target"),

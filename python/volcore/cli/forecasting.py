@@ -32,7 +32,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "train_days": {
         "type": click.IntRange(min=0),
         "default": 2500,
-        "callback": lambda _, __, days: days or None,
         "help": "Days that a fit sees; 0 for an expanding window.",
     },
     "inputs": {"metavar": "FILE|vix", "help": "Dated outside inputs for GARCH and HAR."},
@@ -52,9 +51,9 @@ _poses_problem = partial(with_options, _OPTIONS)
 @shows_result("forecasts")
 @runs_on_cluster
 @takes_data()
-def forecast(**options: Any) -> Any:
+def forecast(train_days: int, **options: Any) -> Any:
     """Forecast volatility from each series' last date, with an interval."""
-    return volcore.outlook(**options)
+    return volcore.outlook(train_days=train_days or None, **options)
 
 
 @click.command(epilog=_MODELS_HELP)
@@ -77,6 +76,6 @@ def forecast(**options: Any) -> Any:
 )
 @runs_on_cluster
 @takes_data()
-def compare(**options: Any) -> Any:
+def compare(train_days: int, **options: Any) -> Any:
     """Run a walk-forward contest, and say which model to use."""
-    return volcore.compare(**options)
+    return volcore.compare(train_days=train_days or None, **options)

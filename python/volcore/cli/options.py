@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from volcore.errors import printable
 Command = Callable[..., Any]
 
 SOME_SERIES_FAILED = 3
+TABLE_FORMATS = click.Choice(["csv", "parquet"])
+FOR_CALLER = object()  # as a context's `obj`: the command returns its result, and shows nothing
 
 
 class CommaSeparated(click.ParamType):
@@ -36,62 +39,93 @@ def _cap_threads(_: click.Context, __: click.Parameter, jobs: int | None) -> int
     return jobs
 
 
+OUTPUT_OPTIONS = {
+    "seed": click.option(
+        "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Random seed."
+    ),
+    "jobs": click.option(
+        "--jobs",
+        type=click.IntRange(min=1),
+        callback=_cap_threads,
+        help="Cores to use (default: all). The result does not depend on it.",
+    ),
+    "json": click.option(
+        "--json", "as_json", is_flag=True, help="Print one JSON document instead."
+    ),
+    "out": click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Write summary.json, the tables and report.html to this folder.",
+    ),
+    "format": click.option(
+        "--format", type=TABLE_FORMATS, default="csv", help="Of the tables under --out."
+    ),
+}
+
+
 def shows_result(*tables: str) -> Callable[[Command], Command]:
-    """Add `--seed`, `--jobs`, `--json` and `--out`, and show the result that the command returns.
+    """Add the `OUTPUT_OPTIONS`, and show the result that the command returns.
 
     It receives `seed` and `jobs`, and always writes `tables`. Put this decorator above the one that
-    loads the data.
+    loads the data. An option's value must be as the user could type it, for `rerun` will.
     """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def run(as_json: bool, out: Path | None, **options: Any) -> None:
+        def run(as_json: bool, out: Path | None, format: str, **options: Any) -> Any:
+            context = click.get_current_context()
             if out:
-                _require_free(out, tables, options)
-            result, extra = command(**options), {"seed": options["seed"]}
-            try:
-                if out:
-                    extra["files"] = result.save(out, **extra)
-            finally:  # so that a full disk does not lose the result too
-                _print(result.to_json(**extra) if as_json else result.summary())
-            for series, reason in result.failures().items():
-                _print(f"Failed: {series!r}: {printable(reason)}", err=True)
-            if result.failures():
-                raise SystemExit(SOME_SERIES_FAILED)
+                _require_free(out, tables, format, options)
+            is_for_caller = context.obj is FOR_CALLER
+            invocation = _invocation(context) if out or as_json or is_for_caller else None
+            result = replace(command(**options), invocation=invocation)
+            return result if is_for_caller else show(result, as_json, out)
 
-        return _with_output_options(run)
+        for option in reversed(OUTPUT_OPTIONS.values()):
+            run = option(run)
+        return run
 
     return decorate
 
 
-def _with_output_options(command: Command) -> Command:
-    options = [
-        click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Random seed."),
-        click.option(
-            "--jobs",
-            type=click.IntRange(min=1),
-            callback=_cap_threads,
-            help="Cores to use (default: all). The result does not depend on it.",
-        ),
-        click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead."),
-        click.option(
-            "--out",
-            type=click.Path(file_okay=False, path_type=Path),
-            help="Write summary.json, the CSV tables and report.html to this folder.",
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def show(
+    result: Any,
+    as_json: bool,
+    out: Path | None,
+    then: Callable[[dict[str, str]], None] | None = None,
+) -> None:
+    """Save and print a result, and set the exit status. `then` gets the saved files' hashes."""
+    options = result.invocation.options if result.invocation else {}
+    extra = {"seed": options.get("seed")}
+    try:
+        if out:
+            extra["files"] = result.save(out, format=options["format"], **extra)
+    finally:  # so that a full disk does not lose the result too
+        _print(result.to_json(**extra) if as_json else result.summary())
+    if then:
+        then(extra.get("files") or {})
+    for series, reason in result.failures().items():
+        _print(f"Failed: {series!r}: {printable(reason)}", err=True)
+    if result.failures():
+        raise SystemExit(SOME_SERIES_FAILED)
 
 
-def _require_free(folder: Path, tables: tuple[str, ...], options: dict[str, Any]) -> None:
-    from volcore.data.outputs import REPORT, paths_among, require_free
+def _invocation(context: click.Context) -> Any:
+    from volcore.data.invocation import Invocation
 
-    names = [*tables, "findings", *(["risk"] if options.get("risk") else [])]
-    require_free(
-        folder, [REPORT, *(f"{name}.csv" for name in names)], paths_among(*options.values())
+    declared = [each.name for each in context.command.params if each.name]
+    return Invocation.of(
+        str(context.command.name), {name: context.params[name] for name in declared}
     )
+
+
+def _require_free(
+    folder: Path, tables: tuple[str, ...], format: str, options: dict[str, Any]
+) -> None:
+    from volcore.data.outputs import FINDINGS, REPORT, paths_among, require_free
+
+    names = [f"{name}.{format}" for name in [*tables, *(["risk"] if options.get("risk") else [])]]
+    require_free(folder, [REPORT, FINDINGS, *names], paths_among(*options.values()))
 
 
 def _print(text: str, err: bool = False) -> None:

@@ -17,7 +17,8 @@ from typing import Any
 from volcore.data.atomic import writing_to
 from volcore.errors import InputError
 
-SUMMARY, REPORT = "summary.json", "report.html"
+SUMMARY, REPORT, FINDINGS = "summary.json", "report.html", "findings.csv"
+_SUFFIXES = (".csv", ".parquet", ".html")
 _STAGING = ".volcore-staging"
 _BEGINNING = re.compile(
     rb'"(series|horizon|strategy|date|origin|model|name)","|<!doc.*\.volcore ', re.S
@@ -47,7 +48,7 @@ def own_files(folder: Path) -> set[Path]:
             own.add(folder / SUMMARY)
         for name, listed in summary.get("files", {}).items():
             file = folder / Path(name).name
-            if file.suffix in (".csv", ".html") and file.is_file() and digest(file) == listed:
+            if file.suffix in _SUFFIXES and file.is_file() and digest(file) == listed:
                 own.add(file)
     return own | _unlisted_outputs(folder, ["risk.csv", "risk_backtests.csv"])
 

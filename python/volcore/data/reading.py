@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,7 @@ class Reading:
     dropped: dict[str, int] = field(default_factory=dict)  # rows, by kind of finding
     findings: list[Finding] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)  # resolved
+    options: dict[str, Any] = field(default_factory=dict)  # as `read_prices` takes them
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -69,6 +69,7 @@ class Problem:
         aim = vars(self.target).copy()
         return {
             "source": self.source,
+            **self.reading.options,
             "target": aim.pop("kind"),
             **aim,
             "period": self.period,

@@ -1,9 +1,10 @@
-"""Frames and figures as strict JSON and as CSV that a spreadsheet can open safely."""
+"""Frames and figures as strict JSON, as CSV that a spreadsheet can open safely, and as Parquet."""
 
 import dataclasses
 import datetime
 import math
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +38,48 @@ def to_plain(value: Any) -> Any:
 def write_csv(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
     """Write a frame, or its parts in turn. Text that would run as a formula gains an apostrophe."""
     with path.open("wb") as file:
-        for frame in [table] if isinstance(table, pd.DataFrame) else table:
+        for frame in _parts(table):
             columns = [_csv_column(column) for _, column in frame.items()]
             names = [_inert(str(name)) for name in frame.columns]
             options = pyarrow.csv.WriteOptions(include_header=file.tell() == 0)
             pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
+
+
+def write_parquet(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
+    """Write a frame, or its parts in turn, with every figure exact."""
+    from pyarrow.parquet import ParquetWriter
+
+    parts = map(_arrow_table, _parts(table))
+    first = next(parts)
+    repetitive = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
+    with (
+        path.open("wb") as file,
+        ParquetWriter(file, first.schema, compression="zstd", use_dictionary=repetitive) as writer,
+    ):
+        for part in chain([first], parts):
+            writer.write_table(part.cast(first.schema))
+
+
+WRITERS = {"csv": write_csv, "parquet": write_parquet}
+
+
+def _parts(table: pd.DataFrame | Iterable[pd.DataFrame]) -> Iterable[pd.DataFrame]:
+    return [table] if isinstance(table, pd.DataFrame) else table
+
+
+def _arrow_table(frame: pd.DataFrame) -> pa.Table:
+    columns = [_parquet_column(column) for _, column in frame.items()]
+    return pa.table(columns, names=list(map(str, frame.columns)))
+
+
+def _parquet_column(column: pd.Series) -> pa.Array:
+    """Text has one type in every part, however many labels that part holds."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        labels = column.cat.rename_categories(str)
+        return pa.array(labels).cast(pa.dictionary(pa.int32(), pa.string()))
+    if column.dtype.kind == "O":
+        return pa.array(column.astype("string"), pa.string())
+    return pa.array(column)
 
 
 def _inert(text: str) -> str:

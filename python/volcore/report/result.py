@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from volcore import __version__
-from volcore.data.outputs import REPORT, SUMMARY, digest, replacing_set
+from volcore.data.invocation import Invocation
+from volcore.data.outputs import FINDINGS, REPORT, SUMMARY, digest, replacing_set
 from volcore.data.reading import Reading
+from volcore.errors import InputError
 from volcore.report.document import Document, Table
-from volcore.report.formats import to_plain, write_csv
+from volcore.report.formats import WRITERS, to_plain, write_csv
 from volcore.report.html import render_fragment, render_page
 from volcore.report.text import render_text
 
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-#: By the name of their CSV file. A table too large to hold comes as its consecutive parts.
+#: By the name of their file. A table too large to hold comes as its consecutive parts.
 Tables = Mapping[str, pd.DataFrame | Iterable[pd.DataFrame]]
 
 
@@ -34,6 +36,7 @@ class Result(ABC):
 
     settings: Mapping[str, Any] = field(kw_only=True)  # what produced it
     reading: Reading = field(default_factory=Reading, kw_only=True)  # how its inputs were read
+    invocation: Invocation | None = field(default=None, kw_only=True)  # how to run it again
 
     @property
     @abstractmethod
@@ -66,6 +69,8 @@ class Result(ABC):
 
     def to_json(self, **extra: Any) -> str:
         record = {"verdict": self.verdict, **self.facts(), "settings": self.settings}
+        if self.invocation:
+            record["run"] = self.invocation
         record |= {"failures": self.failures(), "findings": self.findings, **extra}
         return json.dumps(to_plain(record | {"version": __version__}), indent=2, allow_nan=False)
 
@@ -74,17 +79,21 @@ class Result(ABC):
 
         return draw(self.document().charts)
 
-    def save(self, folder: str | Path, **extra: Any) -> dict[str, str]:
-        """Write the CSV tables, `report.html` and `summary.json`, with any `extra` entries.
+    def save(self, folder: str | Path, *, format: str = "csv", **extra: Any) -> dict[str, str]:
+        """Write the tables, `report.html` and `summary.json`, with any `extra` entries.
 
+        The `format` of the tables is csv or parquet. The findings are always `findings.csv`.
         They take the place of an earlier run's. An input, or a file that volcore did not write, is
         never replaced. It returns the summary's `files`: the others' hashes, by name.
         """
-        tables = {**self.tables(), "findings": self.findings}
-        names = [*(f"{name}.csv" for name in tables), REPORT]
+        if format not in WRITERS:
+            raise InputError(f"Unknown format {format!r}. Choose from {', '.join(WRITERS)}.")
+        tables = {f"{name}.{format}": table for name, table in self.tables().items()}
+        names = [*tables, FINDINGS, REPORT]
         with replacing_set(Path(folder), names, self.reading.files) as scratch:
             for name, table in tables.items():
-                write_csv(table, scratch / f"{name}.csv")
+                WRITERS[format](table, scratch / name)
+            write_csv(self.findings, scratch / FINDINGS)
             (scratch / REPORT).write_text(render_page(self._with_findings()), encoding="utf-8")
             hashes = {name: digest(scratch / name) for name in names}
             self.save_model(scratch)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from volcore.scoring.losses import Losses
@@ -26,7 +25,7 @@ def choose(scores: pd.DataFrame) -> str:
     merits = models.agg(
         kept=("in_mcs", "any"), horizons=("horizon", "size"), relative=("relative", "mean")
     )
-    return merits.sort_values(list(merits), ascending=[False, False, True]).index[0]
+    return merits.sort_values(list(merits.columns), ascending=[False, False, True]).index[0]
 
 
 def standing(rows: pd.DataFrame, choice: str) -> Standing:
@@ -106,9 +105,8 @@ def _evidence(rows: pd.DataFrame, choice: str, baseline: str) -> str:
         if own[unit] > 1
     ]
     wins = f", and it wins {in_words(counts)}" if counts else ""
-    return (
-        f"its loss {gain} that of {rival}{wins}. {_sureness(standing(rows, choice), own, rivals)}"
-    )
+    sureness = _sureness(standing(rows, choice), own, rivals)
+    return f"its loss {gain} that of {rival}{wins}. {sureness}"
 
 
 def _sureness(standing: Standing, own: pd.Series, rivals: pd.DataFrame) -> str:
@@ -149,7 +147,7 @@ def _erratic(episodes: pd.DataFrame, period: str) -> Iterator[str]:
     """Each model's horizons, and its dates at the one where they make most of its gap."""
     for model, rows in episodes.groupby("model", sort=False):
         shares = rows.groupby("horizon")["gap_share"].sum()
-        horizon = int(shares.index[np.argmax(shares)])
+        horizon = int(shares.index[int(shares.argmax())])
         own = rows[rows["horizon"] == horizon]
         dates = dict.fromkeys(f"{own[end].iloc[0]:%Y-%m-%d}" for end in ("first", "last"))
         share = f"{shares.max():.0%}" if shares.max() < 1 else "all"

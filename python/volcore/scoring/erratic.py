@@ -28,8 +28,10 @@ def wild_dates(daily: pd.DataFrame) -> dict[str, pd.Series]:
     wild dates, which are few and are not offset by dates on which it is as far ahead.
     """
     leader, found = daily[daily.mean().idxmin()], {}
-    for model in daily.columns.drop(leader.name):
+    for model in daily.columns.drop([leader.name]):
         gap = daily[model] - leader
+        if gap.sum() <= _MIN_GAP * leader.sum():
+            continue
         excess = daily[model] - daily.drop(columns=model).median(axis=1)
         is_far = excess.abs() > _WILD * leader.mean()
         is_wild = is_far & (excess > 0)
@@ -37,7 +39,7 @@ def wild_dates(daily: pd.DataFrame) -> dict[str, pd.Series]:
         if (
             is_wild.mean() <= _MAX_DATES
             and cost > _ONE_SIDED * offset
-            and 2 * gap[is_wild].sum() > gap.sum() > _MIN_GAP * leader.sum()
+            and 2 * gap[is_wild].sum() > gap.sum()
         ):
             found[model] = gap[is_wild] / gap.sum()
     return found

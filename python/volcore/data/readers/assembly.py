@@ -31,6 +31,7 @@ def assemble(
     log: Reading,
     rejected: Mapping[str, str] | None = None,
 ) -> Panel:
+    log.options = settings.keywords
     with np.errstate(all="ignore"):  # absurd numbers are for the checks to name
         return _Assembly(batches, settings, log, dict(rejected or {})).panel(source)
 

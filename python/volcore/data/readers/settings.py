@@ -62,6 +62,13 @@ class Settings:
             raise InputError(f"The start, {self.start}, is after the end, {self.end}.")
 
     @property
+    def keywords(self) -> dict[str, Any]:
+        """As plain values, which make the same settings again."""
+        dates = {end: str(date) for end in ("start", "end") if (date := getattr(self, end))}
+        names = [self.series] if isinstance(self.series, str) else self.series
+        return vars(self) | dates | {"series": None if names is None else list(map(str, names))}
+
+    @property
     def spelling(self) -> Spelling:
         return Spelling(self.date_format, self.decimal, self.encoding)
 

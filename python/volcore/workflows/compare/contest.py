@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from volcore.arrays import Dates
+from volcore.data.invocation import Invocation, data_options
 from volcore.data.outputs import paths_among
+from volcore.data.panel import Panel
 from volcore.data.readers.forecasts import read_forecasts
 from volcore.data.readers.frames import Data, DataOrFile, as_panel
 from volcore.data.reading import listed
@@ -85,9 +87,11 @@ def compare(
     `pretrained` reads the other series unless it is to forecast each `alone`. It also reads
     `events`, a table of report dates, and `implied` volatility.
     """
+    arguments = dict(locals())
     require_training_days(train_days)
     panel, known = as_panel(data), Knowledge(inputs, events, implied, alone)
     aim = aim_at(panel, target, HORIZONS if horizons is None else horizons, measure, window, level)
+    invocation = _invocation(arguments, panel, aim)
     problem = pose(panel, aim, known, within_inputs=True)
     supplied = None
     if forecasts is not None:
@@ -150,8 +154,28 @@ def compare(
     runs = _runs(names, entrants, refit_days, aim)
     reading = extended(problem.reading, [], paths_among(forecasts))
     return Comparison(
-        runs, notes, problem, losses, failed_fits, archive, settings=settings, reading=reading
+        runs,
+        notes,
+        problem,
+        losses,
+        failed_fits,
+        archive,
+        settings=settings,
+        reading=reading,
+        invocation=invocation,
     )
+
+
+def _invocation(arguments: dict[str, Any], panel: Panel, aim: Target) -> Invocation:
+    """The call, as the command would spell it."""
+    options = data_options(panel) | {n: value for n, value in arguments.items() if n != "data"}
+    options["refit_every"] = refits.as_text(options["refit_every"])
+    options["train_days"] = options["train_days"] or 0
+    if options["horizons"] is not None:
+        options["horizons"] = aim.horizons
+    if isinstance(options["events"], list | tuple):  # the command takes no list of dates
+        options["events"] = pd.Series(options["events"])
+    return Invocation.of("compare", options)
 
 
 def _all_names(own: list[str], supplied: pd.DataFrame | None, baseline: str | None) -> list[str]:

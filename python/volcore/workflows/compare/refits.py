@@ -45,7 +45,7 @@ def _by_name(asked: RefitEvery) -> dict[str, int]:
         pairs = [] if asked is None else [(_OTHERS, asked)]
     given: dict[str, int] = {}
     for name, days in pairs:
-        if not (isinstance(days, Integral) and days >= 1):
+        if not (isinstance(days, Integral) and int(days) >= 1):
             raise InputError(
                 f"Models can be refitted every 1 or more days, not {days!r}. "
                 "Give a number, or one for each model, as in 63,har=5."
