@@ -19,7 +19,6 @@ _COLLAPSE_DAYS, _COLLAPSE = 5, 0.01
 #: Each model's error. The erratic one also forecasts almost no variance for one week.
 DESIGNS = {
     "equal": [0.3, 0.3, 0.3, 0.3, 0.3],
-    "one worse": [0.3, 0.3, 0.3, 0.3, 0.6],
     "one erratic": [0.3, 0.3, 0.3, 0.3, 0.3],
     "near": [0.3, 0.33, 0.6, 0.6, 0.6],
     "two equal": [0.3, 0.3, 0.6, 0.6, 0.6],
@@ -46,8 +45,8 @@ def verdict_rates(design, dates, horizon, contests, seed=0):
     """The shares of contests in which each thing happens.
 
     `chosen`: a best model is chosen. `clear`: the choice is called clearly the best. `wrong`: it is
-    called that, and is not alone the best. `erratic`: the last model is called erratic, and
-    `others erratic`: another is.
+    called that, and is not alone the best. `caught`: the erratic model is called erratic.
+    `best erratic` and `worse erratic`: so is any best model, or any steadily worse one.
     """
     random, rows = np.random.default_rng(seed), []
     errors = dict(zip(MODELS, DESIGNS[design], strict=True))
@@ -63,8 +62,9 @@ def verdict_rates(design, dates, horizon, contests, seed=0):
                 "chosen": choice in best,
                 "clear": is_clear,
                 "wrong": is_clear and best != [choice],
-                "erratic": bool(erratic - set(steady)),
-                "others erratic": bool(erratic & set(steady)),
+                "caught": bool(erratic - set(steady)),
+                "best erratic": bool(erratic & set(best)),
+                "worse erratic": bool(erratic & (set(steady) - set(best))),
             }
         )
     return pd.DataFrame(rows).mean()

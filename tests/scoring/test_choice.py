@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from verdict_errors import verdict_rates
+from verdict_errors import simulated_losses, verdict_rates
 
 from volcore.scoring.choice import choose, contest_verdict, margins, standing
 from volcore.scoring.erratic import episodes, erratic_days, wild_dates
@@ -85,6 +85,12 @@ def test_a_model_with_wild_dates_is_erratic_and_a_steadily_bad_one_is_not(wild):
     found = wild_dates(daily)
     assert list(found) == ["wild"] and found["wild"].index.equals(DATES[wild])
     assert found["wild"].sum() == pytest.approx(0.98, abs=0.02)
+
+
+def test_equal_models_are_seldom_called_erratic():
+    random = np.random.default_rng(0)
+    contests = [simulated_losses(random, "equal", 1000, 21) for _ in range(40)]
+    assert np.mean([bool(wild_dates(each.by_date["qlike"])) for each in contests]) <= 0.1
 
 
 def test_a_crash_that_all_miss_or_that_goes_both_ways_makes_none_erratic():

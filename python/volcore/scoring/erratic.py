@@ -13,6 +13,7 @@ from volcore.engine.table import Block
 from volcore.scoring.losses import Losses, compared, daily_losses
 
 _WILD = 5  # times the leader's mean loss, above the other models' median
+_LEAST_WILD = 2.0  # and at least this: the QLIKE of an outcome about twice its forecast
 _MIN_GAP = 0.1  # of the leader's loss
 _MAX_DATES = 0.15
 _ONE_SIDED = 3  # times what it gains on the dates when it is as far below that median
@@ -33,7 +34,7 @@ def wild_dates(daily: pd.DataFrame) -> dict[str, pd.Series]:
         if gap.sum() <= _MIN_GAP * leader.sum():
             continue
         excess = daily[model] - daily.drop(columns=model).median(axis=1)
-        is_far = excess.abs() > _WILD * leader.mean()
+        is_far = excess.abs() > max(_WILD * leader.mean(), _LEAST_WILD)
         is_wild = is_far & (excess > 0)
         cost, offset = excess[is_wild].sum(), -excess[is_far & ~is_wild].sum()
         if (
