@@ -22,7 +22,7 @@ def data():
 
 def test_the_table_starts_from_each_series_last_date_and_guesses_no_calendar(data):
     table = volcore.forecast(data, (21, 1), "gjr")
-    assert list(table) == COLUMNS.split()
+    assert list(table) == [*COLUMNS.split(), "fit_date"]
     assert table["origin"].tolist() == list(data.index[[799, 799, 699, 699]])
     assert table[["target_date", "actual"]].isna().all(axis=None)
     assert table["forecast"].between(table["lower"], table["upper"]).all()
