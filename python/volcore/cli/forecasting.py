@@ -32,7 +32,6 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "train_days": {
         "type": click.IntRange(min=0),
         "default": 2500,
-        "callback": lambda _, __, days: days or None,
         "help": "Days that a fit sees; 0 for an expanding window.",
     },
     "inputs": {"metavar": "FILE|vix", "help": "Dated outside inputs for GARCH and HAR."},
@@ -52,9 +51,9 @@ _poses_problem = partial(with_options, OPTIONS)
 @shows_result("forecasts")
 @runs_on_cluster
 @takes_data()
-def forecast(**options: Any) -> Any:
+def forecast(train_days: int, **options: Any) -> Any:
     """Forecast volatility from each series' last date, with an interval."""
-    return volcore.outlook(**options)
+    return volcore.outlook(train_days=train_days or None, **options)
 
 
 @click.command(epilog=_MODELS_HELP)
@@ -67,15 +66,16 @@ def forecast(**options: Any) -> Any:
 )
 @click.option(
     "--refit-every",
-    type=click.IntRange(min=1),
-    metavar="DAYS",
-    help="Days between fits (default: 63, and more for the slow models).",
+    metavar="DAYS,MODEL=DAYS",
+    help="Days between fits, as in 21 or 21,arima=252 (default: 63, and more for the slow models).",
 )
 @click.option("--forecasts", metavar="FILE", help="Enter your own forecasts, from a table.")
 @_poses_problem
-@shows_result("forecasts", "scores", "by_year", "by_series", "failed_fits")
+@shows_result(
+    "forecasts", "scores", "margins", "by_year", "by_series", "erratic_days", "failed_fits"
+)
 @runs_on_cluster
 @takes_data()
-def compare(**options: Any) -> Any:
-    """Run a walk-forward contest, and say which model to trust."""
-    return volcore.compare(**options)
+def compare(train_days: int, **options: Any) -> Any:
+    """Run a walk-forward contest, and say which model to use."""
+    return volcore.compare(train_days=train_days or None, **options)
