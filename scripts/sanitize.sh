@@ -23,4 +23,4 @@ setarch -R env PYTHONPATH="$build" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
   "$(python -c 'import sys; print(sys.executable)')" -m pytest --capture=sys -q \
   tests/test_{volatility,kernels}.py tests/models/test_{sparse,arima,garch,garch_family}.py tests/models/pretrained \
   tests/studies/{nprvm/test_protocol,cnn/test_arima}.py tests/trading/test_black.py \
-  tests/workflows/test_compare.py
+  tests/workflows/test_compare.py tests/risk/test_{dcc,value_at_risk}.py tests/engine/test_record.py

@@ -20,6 +20,8 @@ CORE_TESTS = [
     "models/pretrained/test_context.py",
     "studies/nprvm/test_protocol.py",
     "trading/test_black.py",
+    "risk/test_dcc.py",
+    "engine/test_record.py::test_the_sliding_record_is_that_of_sorting_each_day_anew",
 ]
 
 

@@ -1,3 +1,4 @@
+from .cli.repeating import rerun as rerun
 from .data.bundled import load_implied as load_implied, load_market as load_market
 from .data.history import History as History
 from .data.panel import Panel as Panel

@@ -7,7 +7,7 @@ import pytest
 import volcore
 from simulate import prices
 from volcore._core import record as core
-from volcore.engine.record import RECORD_DAYS, Record
+from volcore.engine.record import RECORD_DAYS, ErrorRecord
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_a_fitted_model_agrees_on_refit_dates(data, model, train_days):
 def test_the_sliding_record_is_that_of_sorting_each_day_anew(days, origins, horizon):
     rng = np.random.default_rng(days)
     errors = np.where(rng.random(days) < 0.1, np.nan, rng.standard_t(3, days).round(2))
-    record = Record.of(errors, origins, horizon)
+    record = ErrorRecord.of(errors, origins, horizon)
     quantiles, spreads = core.quantiles(*record, 0.05, 0), core.spreads(*record, 3)
     for at, row in enumerate(range(days - origins, days)):
         known = errors[max(row - RECORD_DAYS, 0) : max(row - horizon + 1, 0)]

@@ -174,3 +174,19 @@ class TestContest:
         scores = pd.read_csv(tmp_path / "scores.csv").set_index("model")
         assert len(scores) == 4
         assert scores["loss"].idxmin() == scores["volatility"].idxmin() == "pretrained"
+
+    def test_it_can_start_on_one_markets_holiday(self):
+        data = as_prices(factor_returns(400, 3))
+        data.iloc[350, 0] = np.nan
+        losses = volcore.compare_covariance(data, test_start=data.index[350]).losses
+        assert (losses["series"] == 3).all() and losses["loss"].between(-5, -3).all()
+
+    def test_a_singular_rival_is_rejected_and_not_called_a_tie(self):
+        data = as_prices(factor_returns(400, 300))
+        result = volcore.compare_covariance(
+            data, "ledoit-wolf,ewma-125", test_start=data.index[250]
+        )
+        assert result.scores.set_index("model")["in_mcs"].to_dict() == {
+            "ledoit-wolf": True,
+            "ewma-125": False,
+        }

@@ -248,9 +248,8 @@ def test_fit_nprvm_reports_money_when_it_has_prices(cli, chain, tmp_path):
     study = json.loads(cli("fit-nprvm", *options, "--json").stdout)
     assert study["payoff_unit"] == "fraction of the stake"
     assert (study["settings"]["delay"], study["settings"]["embedding_delay"]) == (1, 1)
-    assert study == json.loads(
-        cli("backtest", *options[1:], "--strategies", "study", "--json").stdout
-    )
+    traded = json.loads(cli("backtest", *options[1:], "--strategies", "study", "--json").stdout)
+    assert study | {"run": None} == traded | {"run": None}
 
 
 @pytest.mark.parametrize(

@@ -160,6 +160,15 @@ class TestTheNightlyRun:
             ("fallback", "S4"),
         }
 
+    def test_last_nights_folder_may_be_tonights_and_in_parquet(self, run, cli, tmp_path):
+        run(PRICES[:-1], HELD, "first")
+        files = [tmp_path / "prices.csv", "--positions", tmp_path / "book.csv"]
+        cli("risk", *files, "--out", tmp_path / "out", "--format", "parquet")
+        data = PRICES.copy()
+        data.iloc[-9, 0] *= 1.01
+        _, found = run(data, HELD, "out", "--previous", tmp_path / "out")
+        assert found.query("kind == 'revised'")["series"].tolist() == ["S0"]
+
     def test_a_position_without_prices_is_never_left_out_in_silence(self, run, tmp_path):
         data = PRICES.assign(NEW=PRICES["S5"][-4:])
         shown, found = run(data, {"S0": 2e6, "NEW": 1e6, "=GONE": -1e6}, "out", status=3)

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 import volcore
-from volcore.cli import cnn_study, forecasting, garch, prices, risk, trading, training
+from volcore.cli import cnn_study, forecasting, garch, prices, repeating, risk, trading, training
 from volcore.errors import InputError, printable
 
 
@@ -53,6 +53,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
         *(prices.markets, prices.vol, forecasting.forecast, forecasting.compare, training.train),
         *(risk.risk, risk.compare_covariance, garch.garch),
         *(trading.screen, trading.backtest, trading.fit_nprvm, cnn_study.cnn, cnn_study.arima),
+        repeating.rerun_command,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -36,9 +36,9 @@ _TABLES = (
 @shows_result(*_TABLES.split())
 @runs_on_cluster
 @takes_data()
-def risk(**options: Any) -> Any:
+def risk(train_days: int, **options: Any) -> Any:
     """Give a portfolio's risk tonight, with its exceptions and backtests."""
-    return volcore.portfolio_risk(**options)
+    return volcore.portfolio_risk(train_days=train_days or None, **options)
 
 
 @click.command("compare-covariance")

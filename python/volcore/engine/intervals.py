@@ -7,7 +7,7 @@ import numpy as np
 
 from volcore._core import record as core
 from volcore.arrays import Floats
-from volcore.engine.record import Outcomes, Record, tracks
+from volcore.engine.record import ErrorRecord, Outcomes, tracks
 from volcore.engine.statuses import scored_outcomes
 from volcore.engine.table import Block
 
@@ -28,7 +28,7 @@ def with_intervals(block: Block) -> Block:
     for track in tracks(block):
         for column, horizon in enumerate(target.horizons):
             errors = outcomes[column].per_unit(track.forecasts[:, column], track.rows)
-            record = Record.of(errors, track.length, horizon)
+            record = ErrorRecord.of(errors, track.length, horizon)
             quantiles[column].append(core.quantiles(*record, tail, _run(horizon)))
     bounds = [
         _bounds(np.concatenate(parts), tail, horizon)

@@ -19,7 +19,7 @@ RECORD_DAYS = 2000
 _COLLAPSED, _USUAL_DECAY = 0.2, 0.995
 
 
-class Record(NamedTuple):
+class ErrorRecord(NamedTuple):
     """As the core takes it: sorted errors to begin with, and each origin's gain and loss."""
 
     opening: Floats
@@ -27,7 +27,7 @@ class Record(NamedTuple):
     leaving: Floats
 
     @classmethod
-    def of(cls, errors: Floats, origins: int, horizon: int) -> "Record":
+    def of(cls, errors: Floats, origins: int, horizon: int) -> "ErrorRecord":
         """At the last `origins` rows. Row t's error becomes known on row t + `horizon`."""
         before = len(errors) - origins
         errors = np.concatenate([np.full(max(RECORD_DAYS + 1 - before, 0), np.nan), errors])

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from volcore.arrays import Dates
 from volcore.data.history import History
 from volcore.data.universe import Universe
+from volcore.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -67,3 +69,16 @@ class LastDay(Schedule):
     def windows(self, history: History) -> dict[int, Window]:
         rows = len(history)
         return {0: Window(self._start(rows), rows - 1, rows - 1, rows)}
+
+
+def first_day(dates: Dates, test_start: object) -> int:
+    """The row at which a test starts."""
+    try:
+        start = np.datetime64(pd.Timestamp(str(test_start)).date())
+    except ValueError as error:
+        raise InputError(
+            f"The test start {test_start!r} is not a date such as 2020-01-31."
+        ) from error
+    if start > dates[-1]:
+        raise InputError(f"The test cannot start on {start}: the data ends {dates[-1]}.")
+    return int(np.searchsorted(dates, start))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from volcore.arrays import Dates
 from volcore.data.history import History
@@ -14,7 +13,6 @@ from volcore.engine.problem import Problem, require_a_reader
 from volcore.engine.run import Entrant, run
 from volcore.engine.schedule import LastDay, Schedule, Window
 from volcore.engine.table import Block
-from volcore.errors import InputError
 from volcore.models import registry
 from volcore.models.protocol import Model
 
@@ -29,9 +27,12 @@ class Nightly(Schedule):
         if history.name not in self.names:
             return {}
         tonight = LastDay(self.cutoffs, self.train_days).windows(history)[0]
+        windows = super().windows(history)
+        if 0 in windows:  # on a holiday, the forecast of the day before stands
+            windows[0] = replace(windows[0], first=windows[0].cutoff)
         earlier = {
             refit: replace(window, stop=min(window.stop, tonight.first))
-            for refit, window in super().windows(history).items()
+            for refit, window in windows.items()
             if window.first < tonight.first
         }
         return earlier | {len(self.cutoffs) - 1: tonight}
@@ -61,16 +62,3 @@ def replay(
         b.history.name: b for chunk in run([entrant], universe, problem.target, jobs) for b in chunk
     }
     return [blocks[name] for name in names], entrant
-
-
-def first_day(dates: Dates, test_start: object) -> int:
-    """The row at which a test starts."""
-    try:
-        start = np.datetime64(pd.Timestamp(str(test_start)).date())
-    except ValueError as error:
-        raise InputError(
-            f"The test start {test_start!r} is not a date such as 2020-01-31."
-        ) from error
-    if start > dates[-1]:
-        raise InputError(f"The test cannot start on {start}: the data ends {dates[-1]}.")
-    return int(np.searchsorted(dates, start))

@@ -10,7 +10,7 @@ import numpy as np
 
 from volcore._core import record as core
 from volcore.arrays import Floats
-from volcore.engine.record import RECORD_DAYS, Record
+from volcore.engine.record import RECORD_DAYS, ErrorRecord
 
 SHAPE_PERIODS = 400  # what the shared shape counts for
 SHAPE_LEVEL = 0.99  # beyond it the shape is unchecked, so a series needs its own record
@@ -21,7 +21,7 @@ _USUAL_BIAS = 0.1  # of a sound model's forecasts, on a log scale
 _FURTHEST = 2.5  # times the value at risk: what one shock can count for in the shortfall
 
 
-def scales_of(one_day: Record, expected: Floats) -> Floats:
+def scales_of(one_day: ErrorRecord, expected: Floats) -> Floats:
     """At each origin, the shocks' standard deviation: `expected`, unless they show another."""
     sizes, spreads = core.spreads(*one_day, _CAP).T
     bias = np.log(np.where(spreads > 0, spreads / _shape_spread() / expected, 1))
@@ -31,7 +31,7 @@ def scales_of(one_day: Record, expected: Floats) -> Floats:
 
 
 def tail_losses(
-    record: Record, horizon: int, level: float, scales: Floats, curvatures: Floats
+    record: ErrorRecord, horizon: int, level: float, scales: Floats, curvatures: Floats
 ) -> Floats:
     """Origin × (value at risk, expected shortfall), in standard deviations of the loss.
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from volcore.arrays import Floats
 from volcore.data.history import History
-from volcore.engine.record import Outcomes, Record, Track, tracks
+from volcore.engine.record import ErrorRecord, Outcomes, Track, tracks
 from volcore.engine.statuses import without_unscored
 from volcore.engine.table import Block, long_table
 from volcore.errors import InputError
@@ -118,7 +118,7 @@ def losses_in_deviations(
 ) -> Floats:
     """`tail_losses` by level and risk horizon. The origins are the last rows of `shocks`."""
     pairs = zip(shocks, RISK_HORIZONS, strict=True)
-    records = [Record.of(values, len(expected_scales), horizon) for values, horizon in pairs]
+    records = [ErrorRecord.of(values, len(expected_scales), horizon) for values, horizon in pairs]
     scales = scales_of(records[0], expected_scales)  # one day has the most to say of the scale
     by_horizon = list(zip(records, RISK_HORIZONS, curvatures, strict=True))
     return np.array(

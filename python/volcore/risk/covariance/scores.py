@@ -10,6 +10,7 @@ from volcore.scoring.ranking import CONFIDENCE
 from volcore.scoring.significance import confidence_set, diebold_mariano
 
 MEASURES = ["loss", "realised_variance", "forecast_variance"]
+_FURTHEST = 0.5  # behind an origin's best, in the tests: wild losses would hide in their own noise
 _RIDGE = 1e-10  # of each variance, so that a singular forecast loses heavily but finitely
 
 
@@ -36,12 +37,13 @@ def score(
     losses, realised, forecast = (
         np.column_stack([table[measure] for table in by_origin.values()]) for measure in MEASURES
     )
+    bounded = np.minimum(losses, losses.min(axis=1, keepdims=True) + _FURTHEST)
     scores = pd.DataFrame(
         {
             "model": list(by_origin),
             "loss": losses.mean(axis=0),
-            "loss_p": diebold_mariano(losses, 0, 1),
-            "mcs_p": confidence_set(losses, 1, seed),
+            "loss_p": diebold_mariano(bounded, 0, 1),
+            "mcs_p": confidence_set(bounded, 1, seed),
             "volatility": np.sqrt(periods_per_year * realised.mean(axis=0)),
             "volatility_p": diebold_mariano(realised, 0, 1),
             "calibration": np.sqrt(np.mean(realised / forecast, axis=0)),

@@ -14,6 +14,7 @@ from volcore.data.readers.frames import Data, as_panel
 from volcore.data.reading import listed
 from volcore.engine.executors import Jobs
 from volcore.engine.problem import TRAIN_DAYS, Knowledge, Problem, aim_at, pose
+from volcore.engine.schedule import first_day
 from volcore.engine.statuses import IN_SAMPLE
 from volcore.errors import InputError
 from volcore.models import registry
@@ -24,7 +25,7 @@ from volcore.risk.covariance import rivals
 from volcore.risk.covariance.rivals import Origin
 from volcore.risk.covariance.scores import MEASURES, measures, score
 from volcore.risk.joint import JointReturns
-from volcore.risk.replay import first_day, replay
+from volcore.risk.replay import replay
 from volcore.wording import in_words, span
 
 MAX_SERIES = 1000

@@ -9,9 +9,9 @@ import pandas as pd
 from volcore.arrays import Floats
 from volcore.data.labels import as_columns, in_time_order
 from volcore.errors import InputError
+from volcore.risk.covariance.dcc import DynamicCorrelation
 from volcore.workflows.garch.fit import fit_garch
 from volcore.workflows.garch.result import GarchFit
-from volcore.risk.covariance.dcc import DynamicCorrelation
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,10 +79,10 @@ def kept_returns(histories: Sequence[History]) -> pd.DataFrame:
 
 
 def read_kept_returns(folder: str | Path) -> pd.DataFrame:
-    file = Path(folder).expanduser() / f"{KEPT_RETURNS}.csv"
-    if not file.is_file():
-        raise InputError(f"{folder} is no earlier run's folder: it has no {file.name}.")
-    with naming(file):
+    files = sorted(Path(folder).expanduser().glob(f"{KEPT_RETURNS}.*"))
+    if not files:
+        raise InputError(f"{folder} is no earlier run's folder: it has no table {KEPT_RETURNS}.")
+    with naming(file := files[0]):
         table = open_table(file)
         if table.above != [["series", "date", "return"]]:
             raise InputError("It is not as `volcore risk` wrote it.")

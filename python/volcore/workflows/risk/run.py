@@ -25,13 +25,14 @@ from volcore.engine.problem import (
     require_training_days,
 )
 from volcore.engine.run import Entrant
+from volcore.engine.schedule import first_day
 from volcore.engine.statuses import FALLBACK, IN_SAMPLE, OK, STALE, stale_series
 from volcore.engine.table import Block, long_table
 from volcore.errors import InputError
 from volcore.models.protocol import Model
 from volcore.risk.book import BookRisk, book_risk
 from volcore.risk.joint import JointReturns
-from volcore.risk.replay import first_day, replay
+from volcore.risk.replay import replay
 from volcore.risk.stress import worst_days
 from volcore.risk.value_at_risk import RISK_HORIZONS, Shocks, aimed_at_risk, risk_cells, shocks_of
 from volcore.workflows.risk import exceptions
