@@ -102,6 +102,22 @@ def test_tails_that_come_together_are_kept():
     assert multiples[0] < 2.7 and multiples[1] > 4
 
 
+def test_a_position_that_falls_only_in_crashes_contributes_more_than_its_variance_says():
+    returns = factor_returns(2000, 6)
+    returns["S0"] = factor_returns(2000, 1, seed=1)["S0"]
+    returns.iloc[::80] -= [0.05, *[0.02] * 5]
+    data = as_prices(returns)
+    result, marginals = (
+        risk(data, dict.fromkeys(data, 1), model="garch"),
+        volcore.covariance(data, model="garch").sum(),
+    )
+    share = (
+        result.positions.set_index("series")["es_contribution"][:6]["S0"]
+        / result.portfolio["es"][0]
+    )
+    assert share > 1.5 * marginals["S0"] / marginals.sum()
+
+
 @pytest.mark.parametrize(("model", "nights"), [("pretrained", [1, 21, 42]), ("gjr", [63])])
 def test_the_replay_is_what_was_published_and_sees_nothing_later(model, nights):
     history = risk(model=model, days=100).history

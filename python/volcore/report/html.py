@@ -74,7 +74,8 @@ def render_page(document: Document) -> str:
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(document.title)}</title>\n"
-        f"{render_fragment(document, whole=True)}\n<script>{_SORTING}</script>\n</html>\n"
+        f"{render_fragment(document, whole=True)}\n"
+        f'<script type="module">{_SORTING}</script>\n</html>\n'
     )
 
 

@@ -22,6 +22,7 @@ from volcore.risk.value_at_risk import RISK_HORIZONS, Shocks, losses_in_deviatio
 
 STRUCTURE_DAYS = 21  # between fits of the covariance's structure, in a replay
 _LARGEST_SHOCK = 10  # in a spread
+_CLEAR = 2  # times the variance that chance gives
 _LEAST_PRESENT = 0.5  # of the book's gross risk, for a past day to be a scenario
 
 
@@ -144,6 +145,8 @@ class _Scenarios:
     def departures(self, tail: float) -> Floats:
         """At the last origin: what each position loses in the book's worst scenarios, beyond its
         usual share. They sum to 0, and are weighted as the scenarios are against the shared shape.
+
+        A few scenarios are noisy, so only what clearly exceeds their noise is believed.
         """
         usable = ~np.isnan(self._shares[-1, self._known])
         gains = self._shocks[self._known][usable] * self._risks[-1]
@@ -154,7 +157,9 @@ class _Scenarios:
         usual = totals @ gains / (totals @ totals)
         periods = len(totals) / self._horizon
         beyond = totals[worst].mean() * usual - gains[worst].mean(axis=0)
-        return beyond * periods / (periods + SHAPE_PERIODS)
+        noise = np.var(gains - np.outer(totals, usual), axis=0).sum() * self._horizon / len(worst)
+        believed = max(1 - _CLEAR * noise / (beyond @ beyond or np.inf), 0)
+        return believed * beyond * periods / (periods + SHAPE_PERIODS)
 
 
 def _multiples(

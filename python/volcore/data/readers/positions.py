@@ -46,7 +46,7 @@ _LARGEST = 1e18
 
 
 @dataclass(frozen=True)
-class Book:
+class Holdings:
     """`values` is by series, and negative for a short. `units` is `money` or `weight`.
 
     A position whose series the prices lack keeps its own name, and is NaN if it is in shares.
@@ -57,7 +57,7 @@ class Book:
     findings: list[Finding] = field(default_factory=list)
 
 
-def read_book(source: Any, panel: Panel, decimal: str | None = None) -> Book:
+def read_book(source: Any, panel: Panel, decimal: str | None = None) -> Holdings:
     """From a file, a frame like one, or a Series or mapping of values by name."""
     source = from_arrow(source)
     spelling = Spelling(decimal=decimal, needs_dates=False)
@@ -74,7 +74,7 @@ def read_book(source: Any, panel: Panel, decimal: str | None = None) -> Book:
     return _read(FrameTable(source, spelling), panel)
 
 
-def _read(table: RawTable, panel: Panel) -> Book:
+def _read(table: RawTable, panel: Panel) -> Holdings:
     at, size = _columns(table)
     labels = {role: at[role] for role in ("series", "side", "date", "currency") if role in at}
     columns = table.read(labels=[*labels.values(), at[size]])
@@ -94,7 +94,7 @@ def _read(table: RawTable, panel: Panel) -> Book:
     values = rows["size"].groupby(names, sort=False).sum().rename("value")
     if size == "shares":
         values *= _last_closes(panel).reindex(values.index)
-    return Book(values, "weight" if size == "weight" else "money", findings)
+    return Holdings(values, "weight" if size == "weight" else "money", findings)
 
 
 def _columns(table: RawTable) -> tuple[dict[str, int], str]:

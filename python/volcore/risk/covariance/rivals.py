@@ -16,7 +16,7 @@ _HALF_LIFE, _LEDOIT_WOLF_DAYS, _DCC_REFIT_DAYS = 125, 500, 63
 
 
 @dataclass(frozen=True)
-class Origin:
+class ContestOrigin:
     """A row of the joint returns, and the series that take part there."""
 
     day: int
@@ -26,13 +26,13 @@ class Origin:
         return values[max(self.day + 1 - days, 0) : self.day + 1, self.series]
 
 
-def ewma(joint: JointReturns, origins: Sequence[Origin]) -> Iterator[Floats]:
+def ewma(joint: JointReturns, origins: Sequence[ContestOrigin]) -> Iterator[Floats]:
     for origin in origins:
         returns = np.nan_to_num(origin.past(joint.values, WINDOW_DAYS))
         yield (returns.T * decaying(len(returns), _HALF_LIFE)) @ returns
 
 
-def ledoit_wolf(joint: JointReturns, origins: Sequence[Origin]) -> Iterator[Floats]:
+def ledoit_wolf(joint: JointReturns, origins: Sequence[ContestOrigin]) -> Iterator[Floats]:
     from sklearn import covariance
 
     for origin in origins:
@@ -40,14 +40,14 @@ def ledoit_wolf(joint: JointReturns, origins: Sequence[Origin]) -> Iterator[Floa
 
 
 #: Those that need no forecast of volatility.
-PLAIN: dict[str, Callable[[JointReturns, Sequence[Origin]], Iterator[Floats]]] = {
+PLAIN: dict[str, Callable[[JointReturns, Sequence[ContestOrigin]], Iterator[Floats]]] = {
     f"ewma-{_HALF_LIFE}": ewma,
     "ledoit-wolf": ledoit_wolf,
 }
 
 
 def dcc(
-    joint: JointReturns, origins: Sequence[Origin], blocks: Sequence[Block], horizon: int
+    joint: JointReturns, origins: Sequence[ContestOrigin], blocks: Sequence[Block], horizon: int
 ) -> Iterator[Floats]:
     """`blocks` has the margins' forecasts at 1 day and at the horizon, from well before."""
     days, unit = np.arange(len(joint.dates)), np.sqrt(joint.periods_per_year)
@@ -69,7 +69,7 @@ def dcc(
 
 
 def structured(
-    joint: JointReturns, origins: Sequence[Origin], blocks: Sequence[Block], horizon: int
+    joint: JointReturns, origins: Sequence[ContestOrigin], blocks: Sequence[Block], horizon: int
 ) -> Iterator[Floats]:
     """volcore's own, on the blocks' volatilities. It is scored on single days' returns."""
     days = np.array([origin.day for origin in origins])

@@ -34,7 +34,7 @@ from volcore.engine.problem import (
     require_training_days,
 )
 from volcore.engine.run import Entrant, run
-from volcore.engine.schedule import Schedule
+from volcore.engine.schedule import Schedule, first_day
 from volcore.engine.statuses import FALLBACK, IN_SAMPLE
 from volcore.engine.supplied import supplied_blocks
 from volcore.errors import InputError
@@ -195,12 +195,7 @@ def _all_names(own: list[str], supplied: pd.DataFrame | None, baseline: str | No
 def _test_origins(problem: Problem, test_start: Any, supplied: pd.DataFrame | None) -> Dates:
     calendar = calendar_of(problem.histories)
     if test_start is not None:
-        first = int(np.searchsorted(calendar, _date(test_start)))
-        if first == len(calendar):
-            raise InputError(
-                f"The test cannot start on {test_start}: the data ends {calendar[-1]}."
-            )
-        return calendar[first:]
+        return calendar[first_day(calendar, test_start) :]
     begun = int(np.searchsorted(calendar, min(_inputs_begin(problem))))
     days = len(calendar) - begun
     if days <= (least := _MIN_DAYS + max(problem.target.horizons)):
@@ -211,13 +206,6 @@ def _test_origins(problem: Problem, test_start: Any, supplied: pd.DataFrame | No
         earliest = np.searchsorted(calendar, supplied["origin"].min().to_datetime64()) - begun
         first = int(np.clip(earliest, min(first, _JOINING_DAYS), days - 1))
     return calendar[begun + first :]
-
-
-def _date(value: Any) -> np.datetime64:
-    try:
-        return np.datetime64(pd.Timestamp(str(value)).date())
-    except ValueError as error:
-        raise InputError(f"The test start {value!r} is not a date such as 2020-01-31.") from error
 
 
 def _inputs_begin(problem: Problem) -> Iterable[np.datetime64]:

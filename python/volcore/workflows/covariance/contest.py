@@ -22,7 +22,7 @@ from volcore.report import covariances
 from volcore.report.document import Document
 from volcore.report.result import Result
 from volcore.risk.covariance import rivals
-from volcore.risk.covariance.rivals import Origin
+from volcore.risk.covariance.rivals import ContestOrigin
 from volcore.risk.covariance.scores import MEASURES, measures, score
 from volcore.risk.joint import JointReturns
 from volcore.risk.replay import replay
@@ -118,7 +118,7 @@ def compare_covariance(
     )
 
 
-def _origins(joint: JointReturns, horizon: int, test_start: Any) -> list[Origin]:
+def _origins(joint: JointReturns, horizon: int, test_start: Any) -> list[ContestOrigin]:
     """A series takes part once it has a year of returns, and while its price moves."""
     days = len(joint.dates)
     first = (
@@ -130,14 +130,19 @@ def _origins(joint: JointReturns, horizon: int, test_start: Any) -> list[Origin]
     for day in range(max(first, _QUIET_DAYS), days - horizon, horizon):
         moves = (np.abs(joint.values[day + 1 - _QUIET_DAYS : day + 1]) > 0).any(axis=0)
         if (series := (counts[day] >= _JOINING_DAYS) & moves).sum() > 1:
-            origins.append(Origin(day, series))
+            origins.append(ContestOrigin(day, series))
     if not origins:
         raise InputError(f"No origin has two series with {_JOINING_DAYS} returns, and an outcome.")
     return origins
 
 
 def _entrant(
-    name: str, problem: Problem, joint: JointReturns, origins: list[Origin], seed: int, jobs: Jobs
+    name: str,
+    problem: Problem,
+    joint: JointReturns,
+    origins: list[ContestOrigin],
+    seed: int,
+    jobs: Jobs,
 ) -> Iterator[Floats]:
     if name in rivals.PLAIN:
         return rivals.PLAIN[name](joint, origins)

@@ -12,7 +12,7 @@ import pandas as pd
 from volcore.arrays import Dates
 from volcore.data.outputs import paths_among
 from volcore.data.readers.frames import Data, DataOrFile, as_panel
-from volcore.data.readers.positions import Book, read_book
+from volcore.data.readers.positions import Holdings, read_book
 from volcore.data.reading import listed, warn
 from volcore.engine.executors import Jobs
 from volcore.engine.problem import (
@@ -135,7 +135,7 @@ def portfolio_risk(
     )
 
 
-def _without_prices(book: Book, problem: Problem) -> dict[str, str]:
+def _without_prices(book: Holdings, problem: Problem) -> dict[str, str]:
     usable = {history.name for history in problem.histories}
     reasons = {
         name: problem.failures.get(name, "The data has no series of that name.")
@@ -195,7 +195,7 @@ def _portfolio(risk: BookRisk, levels: Sequence[float], left_out: pd.Series) -> 
     return table.assign(positions_left_out=len(left_out))
 
 
-def _positions(risk: BookRisk, pack: Pack, blocks: Sequence[Block], book: Book) -> pd.DataFrame:
+def _positions(risk: BookRisk, pack: Pack, blocks: Sequence[Block], book: Holdings) -> pd.DataFrame:
     """At each horizon, the largest contribution first. A position that is left out has blanks."""
     names, tables = [block.history.name for block in blocks], []
     for column, horizon in enumerate(RISK_HORIZONS):

@@ -8,14 +8,16 @@ import pandas as pd
 
 from volcore import __version__
 from volcore.data.outputs import digest, paths_among
-from volcore.data.readers.positions import Book
+from volcore.data.readers.positions import Holdings
 from volcore.data.universe import Universe
 from volcore.models.pretrained.trained import WEIGHTS
 
 _HASH_LENGTH = 16
 
 
-def stamp(book: Book, universe: Universe, name: str, model: str | Path | object) -> dict[str, str]:
+def stamp(
+    book: Holdings, universe: Universe, name: str, model: str | Path | object
+) -> dict[str, str]:
     """`name` is that of the model which ran, and `model` is how the user asked for it."""
     files = paths_among(model) or [WEIGHTS] * (WEIGHTS.stem in name.split("+"))
     weights = "".join(f", weights {digest(file)[:_HASH_LENGTH]}" for file in files)
@@ -27,7 +29,7 @@ def stamp(book: Book, universe: Universe, name: str, model: str | Path | object)
     }
 
 
-def _inputs_hash(book: Book, universe: Universe) -> str:
+def _inputs_hash(book: Holdings, universe: Universe) -> str:
     """Of the data as it was read, so that it is the same from a file and from a frame."""
     hashed = hashlib.sha256()
     for history in universe.histories:
