@@ -1,6 +1,6 @@
-"""Run the default contest and forecast on 5,000 simulated series × 20 years, on Linux.
+"""Run the default forecast, risk and contest on 5,000 simulated series × 20 years, on Linux.
 
-python benchmarks/large_panel.py
+python benchmarks/large_panel.py [COMMAND]...
 """
 
 import subprocess
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-SERIES, DAYS = 5000, 5040
+SERIES, DAYS, POSITIONS = 5000, 5040, 3000
 COMMAND_THEN_PEAK = """
 from volcore.cli import main
 main(standalone_mode=False)
@@ -32,8 +32,12 @@ def garch_prices():
 
 with tempfile.TemporaryDirectory() as folder:
     garch_prices().to_parquet(file := Path(folder) / "panel.parquet")
-    for command in ("forecast", "compare"):
+    book = pd.DataFrame({"series": [f"S{n}" for n in range(POSITIONS)], "value": 1e5})
+    book.to_csv(positions := Path(folder) / "positions.csv", index=False)
+    options = {"risk": ["--positions", positions, "--out", Path(folder) / "out"]}
+    for command in sys.argv[1:] or ("forecast", "risk", "compare"):
+        arguments = [command, file, *options.get(command, [])]
         started = time.perf_counter()
-        output = subprocess.check_output([sys.executable, "-c", COMMAND_THEN_PEAK, command, file])
+        output = subprocess.check_output([sys.executable, "-c", COMMAND_THEN_PEAK, *arguments])
         seconds, kilobytes = time.perf_counter() - started, int(output.split()[-1])
         print(f"volcore {command}: {seconds:.1f} s, {kilobytes * 1024 / 1e9:.2f} GB")

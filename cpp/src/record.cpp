@@ -10,9 +10,27 @@ namespace volcore {
 namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 using Sorted = Eigen::Map<const Eigen::ArrayXd>;
 // Aligned, so that the order of a vectorised sum does not depend on where it was allocated.
 using Values = std::vector<double, Eigen::aligned_allocator<double>>;
+
+/// Moves only the values that lie between the two. A NaN stands for one beyond the end.
+void exchange(Values& sorted, double entering, double leaving) {
+  if (std::isnan(leaving)) sorted.push_back(kInfinity);
+  const auto place_of = [&](double value) {
+    return std::lower_bound(sorted.begin(), sorted.end(), std::isnan(value) ? kInfinity : value);
+  };
+  const auto hole = place_of(leaving), place = place_of(entering);
+  if (hole == sorted.end()) throw std::invalid_argument("a leaving value never entered");
+  if (place > hole) {
+    *std::move(hole + 1, place, hole) = entering;
+  } else {
+    std::move_backward(place, hole, hole + 1);
+    *place = entering;
+  }
+  if (std::isnan(entering)) sorted.pop_back();
+}
 
 /// Row t of the result is `describe(t, the sorted record at origin t)`.
 template <class Describe>
@@ -22,13 +40,7 @@ RowMatrix for_each_origin(const Record& record, Index columns, Describe describe
   Values sorted(record.opening.begin(), record.opening.end());
   RowMatrix rows(record.entering.size(), columns);
   for (Index t = 0; t < rows.rows(); ++t) {
-    if (const double value = record.entering[t]; !std::isnan(value))
-      sorted.insert(std::lower_bound(sorted.begin(), sorted.end(), value), value);
-    if (const double value = record.leaving[t]; !std::isnan(value)) {
-      const auto place = std::lower_bound(sorted.begin(), sorted.end(), value);
-      if (place == sorted.end()) throw std::invalid_argument("a leaving value never entered");
-      sorted.erase(place);
-    }
+    exchange(sorted, record.entering[t], record.leaving[t]);
     rows.row(t) = describe(t, Sorted(sorted.data(), sorted.size()));
   }
   return rows;

@@ -159,4 +159,6 @@ def _filled(data: Any, fill: Callable[[Floats, Floats], None]) -> Any:
             fill(columns, out)
         return out
 
+    if type(data) is np.ndarray and data.dtype == float and data.strides == (data.itemsize,):
+        return compute(data[:, None])[:, 0]  # the models' own case, many times in each fit
     return by_column(data, compute)

@@ -5,7 +5,7 @@
 namespace volcore {
 
 /// A model's past errors, as they stand at each of a run of origins. It starts as `opening`, which
-/// is sorted and holds no NaN. At each origin it gains one value and loses one; NaN means none.
+/// is sorted and finite. At each origin it gains one value and loses one; NaN means none.
 struct Record {
   VectorView opening, entering, leaving;
 };
