@@ -25,7 +25,7 @@ from volcore.risk.covariance import rivals
 from volcore.risk.covariance.rivals import ContestOrigin
 from volcore.risk.covariance.scores import MEASURES, measures, score
 from volcore.risk.joint import JointReturns
-from volcore.risk.replay import replay
+from volcore.risk.nightly import nightly_forecasts
 from volcore.wording import in_words, span
 
 MAX_SERIES = 1000
@@ -151,10 +151,12 @@ def _entrant(
         target = replace(problem.target, horizons=tuple(sorted({1, horizon})))
         dates = joint.dates[max(origins[0].day - rivals.DCC_DAYS, 0) :]
         margins = replace(problem, target=target)
-        blocks, _ = replay(margins, rivals.DCC_MARGINS, series, dates, TRAIN_DAYS, seed, jobs)
+        blocks, _ = nightly_forecasts(
+            margins, rivals.DCC_MARGINS, series, dates, TRAIN_DAYS, seed, jobs
+        )
         return rivals.dcc(joint, origins, blocks, horizon)
     dates = joint.dates[origins[0].day :]
-    blocks, _ = replay(problem, name, series, dates, TRAIN_DAYS, seed, jobs)
+    blocks, _ = nightly_forecasts(problem, name, series, dates, TRAIN_DAYS, seed, jobs)
     if seen := [block.history.name for block in blocks if IN_SAMPLE in block.status]:
         raise InputError(
             f"{name} was trained on the first test days of {listed(seen)}. Start later."

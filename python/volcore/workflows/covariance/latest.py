@@ -16,7 +16,7 @@ from volcore.errors import InputError
 from volcore.models.protocol import Model
 from volcore.risk.covariance.structure import Structure
 from volcore.risk.joint import JointReturns
-from volcore.risk.replay import replay
+from volcore.risk.nightly import nightly_forecasts
 
 
 def covariance(
@@ -41,7 +41,9 @@ def covariance(
     target = aim_at(panel, "forward", [horizon], "returns")
     problem = pose(panel, target, Knowledge(None, events, implied, alone))
     joint, names = JointReturns.of(problem.histories), [h.name for h in problem.histories]
-    blocks, entrant = replay(problem, model, names, joint.dates[-1:], train_days, seed, jobs)
+    blocks, entrant = nightly_forecasts(
+        problem, model, names, joint.dates[-1:], train_days, seed, jobs
+    )
     if len(entrant.failed_fits) == len(names):
         raise InputError(f"{names[0]}: {entrant.failed_fits[0].reason}")
     for name, reason in problem.failures.items():

@@ -32,7 +32,7 @@ from volcore.errors import InputError
 from volcore.models.protocol import Model
 from volcore.risk.book import BookRisk, book_risk
 from volcore.risk.joint import JointReturns
-from volcore.risk.replay import replay
+from volcore.risk.nightly import nightly_forecasts
 from volcore.risk.stress import worst_days
 from volcore.risk.value_at_risk import RISK_HORIZONS, Shocks, aimed_at_risk, risk_cells, shocks_of
 from volcore.workflows.risk import exceptions
@@ -88,7 +88,7 @@ def portfolio_risk(
     histories = {history.name: history for history in problem.histories}
     joint = JointReturns.of([histories[name] for name in held.index])
     days = _replayed_days(joint.dates, test_start)
-    blocks, entrant = replay(
+    blocks, entrant = nightly_forecasts(
         problem, model, list(held.index), joint.dates[days], train_days, seed, jobs
     )
     stale = stale_series(problem.histories)

@@ -38,7 +38,7 @@ class Nightly(Schedule):
         return earlier | {len(self.cutoffs) - 1: tonight}
 
 
-def replay(
+def nightly_forecasts(
     problem: Problem,
     model: str | Path | Model | None,
     names: Sequence[str],
