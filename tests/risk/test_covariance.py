@@ -145,6 +145,8 @@ class TestEstimator:
     def test_percent_returns_and_a_reversed_frame_are_refused(self):
         with pytest.raises(volcore.InputError, match="in decimals"):
             volcore.ForecastCovariance().fit(100 * factor_returns(200, 2))
+        with pytest.raises(volcore.InputError, match="or prices"):
+            volcore.ForecastCovariance().fit(as_prices(factor_returns(200, 2)))
         with pytest.raises(volcore.InputError, match="oldest first"):
             volcore.ForecastCovariance().fit(factor_returns(200, 2)[::-1])
 

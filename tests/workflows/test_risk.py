@@ -146,6 +146,50 @@ def test_the_worst_days_are_those_of_revaluing_the_book(result):
 
 
 @pytest.mark.filterwarnings("ignore::volcore.DataWarning")
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_the_loss_on_reopening_after_a_suspension_counts_in_full(is_frozen):
+    data = PRICES.copy()
+    data.iloc[-30:-1, 0] = data.iloc[-31, 0] if is_frozen else np.nan
+    data.iloc[-1, 0] = 0.8 * data.iloc[-31, 0]
+    result = risk(data, {"S0": 1e6, "S1": 0}, days=60)
+    assert result.worst_days["loss"].iloc[0] == pytest.approx(2e5)
+    breaches = result.exceptions.query("kind == 'breach'").set_index("series")["detail"]
+    assert list(breaches.index) == ["(book)", "S0"]
+    assert (breaches.str.extract(r"lost ([\d.]+)")[0].astype(float) > 5).all()
+
+
+def test_series_that_ended_long_ago_do_not_hedge_each_other():
+    data = as_prices(factor_returns(1700, 5))
+    data.iloc[300:, :2] = np.nan
+    result = risk(data, {"S0": 1e6, "S1": -1e6, "S2": 1e4, "S3": 1e4, "S4": 1e4})
+    assert 0.2 < result.correlations.loc["S0", "S1"] < 0.7
+    assert (result.portfolio["es"] / result.portfolio["var"]).between(1.1, 1.6).all()
+
+
+def test_only_days_on_which_most_of_the_book_was_listed_are_tested():
+    data = PRICES.assign(S0=PRICES["S0"][-70:])
+    result = volcore.portfolio_risk(data, HELD)
+    assert result.grade == "untested"
+    assert result.worst_days["priced"].min() == pytest.approx(1.8 / 3.8)
+
+
+def test_a_coins_weekend_breach_shows_on_monday_and_sunday_makes_no_share_stale():
+    data = as_prices(factor_returns(700, 2).set_axis(pd.date_range(end="2024-01-08", periods=700)))
+    data.loc[data.index.day_of_week > 4, "S1"] = np.nan
+    data.iloc[-3:, 0] *= 0.85
+    monday, sunday = (risk(d, {"S0": 1, "S1": 1}).exceptions for d in (data, data[:-1]))
+    assert ("breach", "S0") in zip(monday["kind"], monday["series"], strict=True)
+    assert "stale" not in sunday["kind"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::volcore.DataWarning")
+def test_a_fresh_repair_is_an_exception():
+    data = PRICES.copy()
+    data.iloc[-2, 0] *= 100
+    assert risk(data).exceptions.query("kind == 'repaired'")["series"].tolist() == ["S0"]
+
+
+@pytest.mark.filterwarnings("ignore::volcore.DataWarning")
 class TestTheNightlyRun:
     @pytest.fixture
     def run(self, cli, tmp_path):

@@ -16,6 +16,9 @@ from volcore.errors import InputError
 _PERIODS: dict[float, str] = {52: "week", 26: "fortnight", 12: "month", 4: "quarter", 1: "year"}
 
 
+SPAN = "periods spanned"  # a field that only series with a gap have
+
+
 class Mark(IntFlag):
     """What the repair stage says about a row."""
 
@@ -56,6 +59,11 @@ class History:
         if self.kind != "returns":
             raise InputError(f"{self.name} is a volatility series; this needs prices or returns.")
         return self.values
+
+    @property
+    def moves(self) -> Floats:
+        """The log returns as a holder had them. In `returns`, one over a gap is scaled down."""
+        return self.returns * np.sqrt(self.fields[SPAN]) if SPAN in self.fields else self.returns
 
     @property
     def period(self) -> str:

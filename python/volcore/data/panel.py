@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from volcore.arrays import Dates, Floats, Integers
-from volcore.data.history import History
+from volcore.data.history import SPAN, History
 from volcore.data.reading import Reading
 
 Kind = Literal["prices", "returns", "volatility"]
@@ -129,4 +129,5 @@ def _annotated(history: History, annotations: Annotations) -> History:
     values = history.values / np.sqrt(periods)
     shifts = np.where((periods > 1) & (periods < _GAP), np.nan, values - history.values)
     bars = {name: history.fields[name] + shifts for name in BAR_PRICES if name in history.fields}
-    return replace(history, values=values, fields={**history.fields, **bars}, marks=marks)
+    spans = {SPAN: periods} if (periods != 1).any() else {}
+    return replace(history, values=values, fields={**history.fields, **bars, **spans}, marks=marks)

@@ -30,7 +30,7 @@ def total_table(totals: pd.DataFrame, amount: str, period: str) -> Table:
     layout = {
         "horizon": (f"{period}s", ""),
         "level": ("level", ".1%"),
-        "volatility": ("volatility", amount),
+        "volatility": ("standard deviation", amount),
         "var": ("VaR", amount),
         "es": ("ES", amount),
     }
@@ -49,7 +49,7 @@ def position_table(positions: pd.DataFrame, level: float, amount: str, period: s
         "var_contribution": ("contribution", amount),
         "es_contribution": ("to ES", amount),
         "long_var": (f"{ahead} VaR", amount),
-        "long_contribution": ("contribution ", amount),
+        "long_contribution": ("its contribution", amount),
     }
     if (rows["status"] != "ok").any():
         layout["status"] = ("status", "")

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from volcore.report.document import P_VALUE, Canvas, Chart, Table, Trace, laid_out
@@ -21,11 +20,16 @@ _TESTS = {
 }
 
 
-def book_table(tests: pd.DataFrame, start: np.datetime64, period: str) -> Table | str:
+def book_table(tests: pd.DataFrame, origins: pd.Series, period: str) -> Table | str:
     if tests.empty:
         return ""
     layout = {"horizon": (f"{period}s", ""), "level": ("level", ".1%"), **_TESTS}
-    return laid_out(tests, layout, f"Backtests of today's book since {start}, as p-values")
+    dates = f"{origins.min():%Y-%m-%d} to {origins.max():%Y-%m-%d}"
+    return laid_out(
+        tests,
+        layout,
+        f"Backtests of today's book, {dates}, as p-values",
+    )
 
 
 def pooled_table(tests: pd.DataFrame, period: str) -> Table:

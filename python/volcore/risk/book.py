@@ -22,6 +22,8 @@ from volcore.risk.value_at_risk import RISK_HORIZONS, Shocks, losses_in_deviatio
 
 STRUCTURE_DAYS = 21  # between fits of the covariance's structure, in a replay
 _LARGEST_SHOCK = 10  # in a spread
+_LEAST_LISTED = 0.8  # of the gross book, for a day to be tested
+_FLAT = 1e-4  # of the gross risk, under which a book has cancelled
 _CLEAR = 2  # times the variance that chance gives
 _LEAST_PRESENT = 0.5  # of the book's gross risk, for a past day to be a scenario
 
@@ -33,6 +35,7 @@ class BookRisk:
     deviations: Floats  # horizon × day
     figures: Floats  # level × horizon × day × figure
     losses: Floats  # horizon × day: what followed, of the positions that had a forecast
+    testable: Flags  # by day: those were most of the book, and had some risk
     contributions: Floats  # horizon × series × figure, on the last day and at the first level
     correlations: Floats  # on the last day, one day ahead, of the series asked for
 
@@ -85,6 +88,7 @@ def book_risk(
     shocks = _JointShocks(joint, blocks, stints, days[0])
     deviations, losses = np.full((2, len(RISK_HORIZONS), len(days)), np.nan)
     figures = np.full((len(levels), *deviations.shape, 2), np.nan)
+    listed, sizes, testable = joint.listed()[days], np.abs(book), np.zeros(len(days), bool)
     for run in _runs(len(days)):
         shocks.advance(origins[run.start])
         if not (held := origins[run.start] >= 0).any():
@@ -101,16 +105,20 @@ def book_risk(
             for values, volatility, horizon in zip(shocks.values, own, RISK_HORIZONS, strict=True)
         ]
         curvatures = _over(marginals**2 @ book[held], deviations[:, run] ** 3)
+        largest = own.max(axis=2)  # the ratio runs away where a book all but cancels
+        curvatures = curvatures.clip(-largest, largest)
         multiples = list(_multiples(scenarios, curvatures, levels))
         figures[:, :, run] = np.concatenate(multiples, axis=2) * deviations[:, run, None]
         losses[:, run] = -gains[:, run][..., held].sum(axis=2)
+        is_whole = listed[run] @ (held * sizes) >= _LEAST_LISTED * sizes.sum()
+        testable[run] = is_whole & (deviations[0, run] > _FLAT * own[0] @ sizes[held])
 
     shares = _over(book * marginals[:, -1], deviations[:, -1:] ** 2)
     departures = np.array([each.departures(1 - levels[0]) for each in scenarios])
     shares += _over(departures, figures[0, :, -1, 1:])
     correlations = structures[0].correlations(volatilities[0, -1], mapped)
     return BookRisk(
-        deviations, figures, losses, shares[..., None] * figures[0, :, -1:], correlations
+        deviations, figures, losses, testable, shares[..., None] * figures[0, :, -1:], correlations
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from volcore.arrays import Dates, Floats, Integers
+from volcore.arrays import Dates, Flags, Floats, Integers
 from volcore.data.halts import is_hidden
 from volcore.data.history import History
 from volcore.data.universe import calendar_of
@@ -20,27 +20,35 @@ _SEVEN_DAYS = 300  # periods a year, above which a series trades at weekends
 class JointReturns:
     """Day × series log returns, NaN where a series has none.
 
-    Unless all the series trade at weekends, a weekend's returns count with Monday's.
+    `values` holds the histories' `returns`, and `moves` their `moves`. Unless all the series trade
+    at weekends, a weekend's returns count with Monday's.
     """
 
     dates: Dates
     values: Floats
+    moves: Floats
     periods_per_year: float
 
     @classmethod
     def of(cls, histories: Sequence[History]) -> "JointReturns":
         dates = joint_calendar(histories)
-        values = np.full((len(dates), len(histories)), np.nan, order="F")
-        for column, history in zip(values.T, histories, strict=True):
-            moved = ~is_hidden(history)
-            rows = np.searchsorted(dates, history.dates[moved])
-            column[rows] = np.bincount(rows, history.returns[moved])[rows]
-        return cls(dates, values, min(history.periods_per_year for history in histories))
+        values, moves = np.full((2, len(histories), len(dates)), np.nan)
+        for column, history in enumerate(histories):
+            traded = ~is_hidden(history)
+            rows = np.searchsorted(dates, history.dates[traded])
+            values[column, rows] = np.bincount(rows, history.returns[traded])[rows]
+            moves[column, rows] = np.bincount(rows, history.moves[traded])[rows]
+        return cls(dates, values.T, moves.T, min(h.periods_per_year for h in histories))
+
+    def listed(self) -> Flags:
+        """Day × series: from its first return to its last."""
+        known = ~np.isnan(self.values)
+        return np.maximum.accumulate(known) & np.maximum.accumulate(known[::-1])[::-1]
 
     def sums_ahead(self, origins: Integers, horizon: int) -> Floats:
         """Origin × series: the return over the next days. A price that is not quoted stands."""
         first = origins.min()
-        totals = np.nancumsum(self.values[first:], axis=0)
+        totals = np.nancumsum(self.moves[first:], axis=0)
         totals = np.vstack([totals, np.full((horizon, totals.shape[1]), np.nan)])
         return totals[origins - first + horizon] - totals[origins - first]
 

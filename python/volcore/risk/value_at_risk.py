@@ -65,7 +65,7 @@ class Shocks(NamedTuple):
 def shocks_of(block: Block) -> Iterator[Shocks]:
     history = block.history
     years = np.array(RISK_HORIZONS) / history.periods_per_year
-    outcomes = list(map(Outcomes.of, later_returns(history), RISK_HORIZONS))
+    outcomes = list(map(Outcomes.of, _later_sums(history, history.returns), RISK_HORIZONS))
     columns = [block.target.horizons.index(horizon) for horizon in RISK_HORIZONS]
     scales = _expected_scales(history, block.target)
     for track in tracks(block):
@@ -75,9 +75,9 @@ def shocks_of(block: Block) -> Iterator[Shocks]:
         yield Shocks(track, volatilities, values, scales[track.rows])
 
 
-def later_returns(history: History) -> Floats:
+def _later_sums(history: History, returns: Floats) -> Floats:
     """Risk horizon × row: the log return over the next days, NaN where it is not to be scored."""
-    sums = [shifted(days * rolling_mean(history.returns, days), days) for days in RISK_HORIZONS]
+    sums = [shifted(days * rolling_mean(returns, days), days) for days in RISK_HORIZONS]
     return without_unscored(np.transpose(sums), history, RISK_HORIZONS).T
 
 
@@ -86,7 +86,7 @@ def risk_cells(
 ) -> Iterator[tuple[tuple[int], dict[str, Any]]]:
     """The risk table's parts for a position of 1 or, with a `side` of −1, for a short one."""
     figures = np.concatenate([_figures(shocks, levels, side) for shocks in stints], axis=2)
-    losses = -side * np.expm1(later_returns(block.history)[:, block.origins])
+    losses = -side * np.expm1(_later_sums(block.history, block.history.moves)[:, block.origins])
     origins = block.history.dates[block.origins].astype("datetime64[s]")
     for level, by_horizon in zip(levels, figures, strict=True):
         for horizon, rows, loss in zip(RISK_HORIZONS, by_horizon, losses, strict=True):

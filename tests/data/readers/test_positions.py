@@ -23,6 +23,10 @@ def read(tmp_path, text, encoding="utf-8", **options):
         "AAPL 2M\nBRK.B −500k\n",
         "\ufeffWertpapier;value\nAAPL;2.000.000,00 €\nBRK/B;-500.000,00 €\n",
         "value\tsymbol\tside\n2e6\tAAPL\tLong\n5e5\tBRK.B\tSHORT\n",
+        "Symbol,Quantity,Market Value\nAAPL,20000,2000000\nBRK.B,-2000,500000\n",
+        "Symbol,L/S,Value,Ccy\nAAPL,L,2000000,USD\nBRK.B,S,500000,usd\n",
+        "Symbol,Book,Value\nAAPL,Long,2000000\nBRK.B,Short,500000\n",
+        "Symbol,Rating,Value\nAAPL,Sell,2000000\nBRK.B,Buy,-500000\n#AAPL,Buy,6\nNet,,15\n",
         "Symbol,Qty\nAAPL,20000\nBRK.B,-2000\n",
         "My book\n\nsymbol,name,qty,value\nAAPL,Apple,1,2000000\nBRK.B,B,1,-500000\nTotal,,,15",
         "series,value\nAAPL,1500000\nBRK.B,-500000\nCash,9\nAAPL,500000\n,\n",
@@ -67,13 +71,29 @@ def test_weights_and_numbered_tickers(tmp_path):
         ("series,position\nAAPL,5\n", "`value`, `weight` or `shares`"),
         ("series,value,side\nAAPL,-5,long\n", "marked as long"),
         ("series,value,side\nAAPL,5,flat\n", "neither long nor short"),
-        ("series,value,currency\nAAPL,5,USD\n005930,5,KRW\n", "one currency's"),
-        ("date,series,value\n2024-01-04,AAPL,5\n2024-01-05,AAPL,5\n", "one day's"),
+        ("series,value,currency\nAAPL,5,USD\n005930,5,KRW\n", "one currency"),
+        ("date,series,value\n2024-01-04,AAPL,5\n2024-01-05,AAPL,5\n", "one date"),
         ("series,weight\nAAPL,60%\nBRK.B,0.4\n", "percent sign"),
         ("series;value\nAAPL;2.000\nBRK.B;-1.500\n", "--positions-decimal"),
         ("series,value\n", "no rows"),
+        ("series,value\nAAPL,$5\nBRK.B,€5\n", "one currency"),
+        ("series,horizon,value\nAAPL,1,5\nAAPL,10,5\n", "one horizon"),
+        ("series,value,note\nAAPL,200,000\n", "split at its commas"),
+        ("series\tweight\nAAPL\t1,250\n", "--positions-decimal"),
     ],
 )
 def test_what_is_ambiguous_is_refused_by_its_cause(tmp_path, text, cause):
     with pytest.raises(volcore.InputError, match=cause):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("text", ["ticker,Weight (%)\nAAPL,60\n", "ticker,%\nAAPL,60", "AAPL,60%"])
+def test_a_percentage_is_a_weight_wherever_its_sign_stands(tmp_path, text):
+    book = read(tmp_path, text)
+    assert (book.values.to_dict(), book.units) == ({"AAPL": 0.6}, "weight")
+
+
+def test_cash_is_a_stock_only_by_its_exact_ticker():
+    panel = volcore.Panel({"close": pd.DataFrame({"CASH": [1.0]})})
+    assert read_book({"Cash": 5, "CASH": 7}, panel).values.to_dict() == {"CASH": 7}
+    assert read_book(pd.Series({"CASH": 7}, name="Weights"), panel).units == "weight"

@@ -36,12 +36,17 @@ _ALIASES = alias_table(
     side="side direction long_short buy_sell",
     date="date as_of as_of_date",
     currency="currency ccy",
+    horizon="horizon",
 )
 _SIZES = ("value", "weight", "shares")  # the first that a file has is the one that counts
 _SIDES = alias_table(long="long l buy b bought", short="short s sell sold sell_short")
-_SUMS = {"total", "totals", "grandtotal", "subtotal", "accounttotal", "sum"}
-_CASH = {"cash", "cashcashinvestments", "cashandequivalents"}
+_SUMS = re.compile(r"(grand|sub|account)?total(s|long|short|net|gross)?|sum|net|gross")
+_CASH = re.compile(r"cash|cashcashinvestments|cashandequivalents")
+_ONE_OF_EACH = ("date", "currency", "horizon")
+_CURRENCY_SIGN = re.compile(r"[$¢-¥₠-₿]|[A-Z]{3}")
 _EITHER_WAY = re.compile(r"\D*[1-9]\d{0,2}([.,])\d{3}\D*")
+_IN_PERCENT = re.compile(r"%|percent|pct", re.IGNORECASE)
+_NEGATIVE = r"[$€£]?[-−–(][^1-9]*[1-9]"
 _LARGEST = 1e18
 
 
@@ -67,7 +72,7 @@ def read_book(source: Any, panel: Panel, decimal: str | None = None) -> Holdings
     if isinstance(source, Mapping):
         source = pd.Series(source)
     if isinstance(source, pd.Series):
-        size = source.name if source.name in _SIZES else "value"
+        size = source.name if look_up(str(source.name), _ALIASES) else "value"
         source = pd.DataFrame({"series": source.index.astype(str), size: source.to_numpy()})
     if not isinstance(source, pd.DataFrame) or source.empty:
         raise InputError("Positions are a file, a frame, or a Series or dict of values by name.")
@@ -75,66 +80,85 @@ def read_book(source: Any, panel: Panel, decimal: str | None = None) -> Holdings
 
 
 def _read(table: RawTable, panel: Panel) -> Holdings:
-    at, size = _columns(table)
-    labels = {role: at[role] for role in ("series", "side", "date", "currency") if role in at}
-    columns = table.read(labels=[*labels.values(), at[size]])
-    rows = pd.DataFrame({role: columns[column].astype(str) for role, column in labels.items()})
+    header = table.header(_ALIASES)
+    at = _columns(table, header)
+    size, *other_sizes = (role for role in _SIZES if role in at)
+    columns = table.read(labels=list(at.values()))
+    rows = pd.DataFrame({role: columns[column].astype(str) for role, column in at.items()})
     limits.SERIES.check(len(rows))
-    rows["size"] = _sizes(table, at[size], np.asarray(columns[at[size]], str))
+    in_percent = rows[size].str.endswith("%").any() or _IN_PERCENT.search(header[at[size]])
+    rows["size"] = _sizes(table, at[size], np.asarray(rows[size], str), size == "weight")
+    rows["size"] /= 100 if in_percent else 1
+    rows["currency"] = rows.get("currency", rows[size].str.findall(_CURRENCY_SIGN).str.join(""))
     owners = _owners(rows["series"].tolist(), panel)
     rows, findings = _held(rows, owners, size)
+    for role in filter(rows.__contains__, _ONE_OF_EACH):
+        if len(kinds := sorted(set(rows[role].str.upper()) - BLANKS)) > 1:
+            raise InputError(f"Give the positions of one {role}, and not of {listed(kinds)}.")
+    for role in other_sizes:  # brokers show a short by its quantity alone
+        rows["size"] = rows["size"].mask(rows[role].str.match(_NEGATIVE), -rows["size"].abs())
+    if other_sizes:
+        findings.append(Finding("position", "noted", f"sizes are from {header[at[size]]!r}"))
     if "side" in rows:
         rows["size"] = _signed(rows)
-    for role, advice in {"date": "one day's", "currency": "one currency's"}.items():
-        if role in rows and len(kinds := sorted(set(rows[role]) - BLANKS)) > 1:
-            raise InputError(f"The {role} column holds {listed(kinds)}. Give {advice} positions.")
     names = rows["series"].map(lambda name: owners.get(name, name))
     for name in names[names.duplicated()].unique():
         findings.append(Finding("position", "noted", "its rows were added up", name))
     values = rows["size"].groupby(names, sort=False).sum().rename("value")
     if size == "shares":
         values *= _last_closes(panel).reindex(values.index)
-    return Holdings(values, "weight" if size == "weight" else "money", findings)
+    return Holdings(values, "weight" if size == "weight" or in_percent else "money", findings)
 
 
-def _columns(table: RawTable) -> tuple[dict[str, int], str]:
-    """Each role's column, and the role that gives the size."""
-    header = table.header(_ALIASES)
+def _columns(table: RawTable, header: list[str]) -> dict[str, int]:
+    """Each role's column."""
     for row in table.above[table.above.index(header) + 1 :] if any(header) else []:
-        if not row[0].startswith(("-", "=")):
+        if row[0] and not row[0].startswith(("-", "=")):
             raise InputError(f"The row for {row[0]!r} has no size that can be read.")
-    at = match_columns(header, _ALIASES)
-    used = [column for column, cells in enumerate(table.sample) if cells]
-    if not any(header) and len(used) == 2:
-        return {"series": used[0], "value": used[1]}, "value"
-    size = next((role for role in _SIZES if role in at), None)
-    texts = [column for column in used if table.contents[column] == "text"]
-    if len(unnamed := [column for column in texts if column not in at.values()]) == 1:
-        at.setdefault("series", unnamed[0])
-    if size is None or "series" not in at:
+    at = match_columns([name if name != "%" else "percent" for name in header], _ALIASES)
+    unnamed = [c for c, cells in enumerate(table.sample) if cells and c not in at.values()]
+    if not any(header) and len(unnamed) == 2:
+        return {"series": unnamed[0], "value": unnamed[1]}
+    texts = [column for column in unnamed if table.contents[column] == "text"]
+    if "series" not in at and len(texts) == 1:
+        at["series"] = texts.pop()
+    if "series" not in at or not at.keys() & _SIZES:
         found = f"It has {listed(header, shown=8)}." if any(header) else "It has no header."
         raise InputError(
             f"Positions need the columns `series` and `value`, `weight` or `shares`. {found}"
         )
-    return at, size
+    for column in unnamed:
+        cells = table.sample[column]
+        if all(look_up(cell, _SIDES) for cell in cells) and _may_be_sides(header[column], cells):
+            at.setdefault("side", column)
+        if table.separator == "," and column - 1 in map(at.get, _SIZES) and "000" in cells:
+            raise InputError("A size seems to be split at its commas. Put it in quotes.")
+    return at
 
 
-def _sizes(table: RawTable, column: int, cells: np.ndarray) -> Floats:
+def _may_be_sides(name: str, cells: list[str]) -> bool:
+    """Single letters may as well be a class or a size, and `Buy` an analyst's view."""
+    spelt_out = {plain(cell) for cell in cells} <= {"long", "short"}
+    return spelt_out or plain(name) in ("ls", "bs", "type", "position", "action")
+
+
+def _sizes(table: RawTable, column: int, cells: np.ndarray, is_weight: bool) -> Floats:
     """Misreading a price's mark only rescales a series, but here it is a factor of 1,000."""
     marked = [cell for cell in cells if re.search(r"\d[.,]\d", cell)]
     if table.spelling.decimal is None and marked and all(map(_EITHER_WAY.fullmatch, marked)):
         marks = {_EITHER_WAY.sub(r"\1", cell) for cell in marked}
-        if table.separator == ";" or (table.separator == " " and "." in marks):
+        is_typed = table.separator == " " and "." in marks
+        if table.separator == ";" or is_typed or (is_weight and "," in marks):
             raise InputError(
                 f"Nothing shows whether the mark in {str(marked[0])!r} is for decimals or for "
                 "thousands. Pass --positions-decimal point or --positions-decimal comma."
             )
         if marks == {","}:
             table.spelling = replace(table.spelling, decimal="point")
-    sizes, is_percent = table.read(numbers=[column])[column], np.char.endswith(cells, "%")
+    sizes, is_percent = table.read(numbers=[column])[column].copy(), np.char.endswith(cells, "%")
     if is_percent.any() and (np.abs(sizes[~is_percent]) > 0).any():
         raise InputError("Some sizes have a percent sign, and some have none.")
-    return np.where(is_percent, sizes / 100, sizes)
+    return sizes
 
 
 def _owners(names: list[str], panel: Panel) -> dict[str, str]:
@@ -151,16 +175,16 @@ def _owners(names: list[str], panel: Panel) -> dict[str, str]:
 def _held(
     rows: pd.DataFrame, owners: Mapping[str, str], size: str
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    """Without blank rows, sums and cash."""
+    """Without blank rows, comments, sums and cash. Only its exact ticker makes `CASH` a stock."""
     rows = rows[(rows["series"] != "") | rows["size"].notna()]
-    words = rows["series"].map(lambda name: "" if name in owners else plain(name))
-    is_sum, is_cash = words.isin(_SUMS), words.isin(_CASH)
+    reasons = rows["series"].map(
+        lambda name: "" if owners.get(name) == name else _no_position(name)
+    )
+    passed_over = zip(rows["series"], reasons, strict=True)
     findings = [
-        Finding("position", "noted", detail, name)
-        for chosen, detail in [(is_sum, "it is a sum of others"), (is_cash, "cash has no risk")]
-        for name in rows["series"][chosen]
+        Finding("position", "noted", reason, name) for name, reason in passed_over if reason
     ]
-    rows = rows[~(is_sum | is_cash)]
+    rows = rows[reasons == ""].copy()
     if rows.empty:
         raise InputError("There is no position.")
     for name in rows["series"][~(rows["size"].abs() < _LARGEST)]:
@@ -168,6 +192,14 @@ def _held(
     for amount in rows["size"][rows["series"] == ""]:
         raise InputError(f"The row with the {size} {amount:,g} names no series.")
     return rows, findings
+
+
+def _no_position(name: str) -> str:
+    if name.startswith("#"):
+        return "it is commented out"
+    if _SUMS.fullmatch(plain(name)) and not (name.isupper() and len(name) == 3):  # NET, SUM
+        return "it is a sum of others"
+    return "cash has no risk" if _CASH.fullmatch(plain(name)) else ""
 
 
 def _signed(rows: pd.DataFrame) -> Floats:

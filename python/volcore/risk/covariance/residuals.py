@@ -12,6 +12,7 @@ _LARGEST = 3  # standard deviations of one series
 _BOUND = 0.05  # the share of its own variance under which a series is bound to the others
 _BROAD_FACTORS = 3
 _PRIOR_DAYS = 10
+_LEAST_OWN = 0.5  # of the variance of a series that has no day
 _LEAD_T = 3  # the t-value from which a lead is believed
 
 
@@ -67,7 +68,8 @@ def broad_factors(values: Floats, weights: Floats) -> Floats:
 def filled(values: Floats, weights: Floats) -> Floats:
     """Where a series has no return, it moves with the broad factors as it does on other days.
 
-    Its own part is then stretched, to make up for the days on which that is 0.
+    Its own part is then stretched, to make up for the days on which that is 0. One that has
+    no day at all gets typical loadings, and noise for its own part.
     """
     known: Flags = ~np.isnan(values)
     gapped = ~known.all(axis=0)
@@ -78,11 +80,15 @@ def filled(values: Floats, weights: Floats) -> Floats:
     count, prior = factors.shape[1], _PRIOR_DAYS * (weights @ weights)
     pairs = np.einsum("t,ti,tj->tij", weights, factors, factors).reshape(len(factors), -1)
     grams = (known.T @ pairs).reshape(-1, count, count) + prior * np.eye(count)
-    usual = np.median(result.T @ (weights[:, None] * factors), axis=0)
+    seen = result[:, result.any(axis=0)] if result.any() else result
+    usual = np.median(seen.T @ (weights[:, None] * factors), axis=0)
     moments = own.T @ (weights[:, None] * factors) + prior * usual
     common = factors @ np.linalg.solve(grams, moments[..., None])[..., 0].T
     shares = np.maximum(weights @ known, 1e-9)
-    result[:, gapped] = common + known * (own - common) / np.sqrt(shares)
+    rest, unseen = known * (own - common) / np.sqrt(shares), ~known.any(axis=0)
+    noise = np.random.default_rng(0).standard_normal((len(values), unseen.sum()))
+    rest[:, unseen] = noise * np.sqrt(np.maximum(1 - weights @ common[:, unseen] ** 2, _LEAST_OWN))
+    result[:, gapped] = common + rest
     return result
 
 

@@ -16,6 +16,7 @@ from volcore.risk.covariance.factors import Factors, cleaned_factors
 from volcore.risk.covariance.followers import Link, find_links, netted, rejoined, remainders
 
 WINDOW_DAYS = 1250
+_LEAST_DAYS = 10  # a series with fewer in the window is taken as a typical one
 _SLOW, _FAST, _FAST_SHARE = 350, 30, 0.15  # half-lives in days
 _MARKET, _MARKET_POWER = 20, 0.8  # the half-life and the pull of the leading factor's recent share
 _BETAS, _BETAS_SHARE = 40, 0.5  # the same of the recent loadings on it
@@ -40,7 +41,8 @@ class Structure:
     @classmethod
     def fit(cls, returns: Floats, horizons: Sequence[int]) -> list["Structure"]:
         """One for each horizon, from day × series log returns that are NaN where there is none."""
-        returns = np.ascontiguousarray(returns[-WINDOW_DAYS:])
+        returns = np.array(returns[-WINDOW_DAYS:], order="C")
+        returns[:, np.sum(~np.isnan(returns), axis=0) < _LEAST_DAYS] = np.nan
         weights = (1 - _FAST_SHARE) * decaying(len(returns), _SLOW)
         weights += _FAST_SHARE * decaying(len(returns), _FAST)
         links = find_links(returns, weights)

@@ -11,6 +11,8 @@ from volcore.data.panel import Panel
 from volcore.errors import InputError
 from volcore.workflows.covariance.latest import covariance
 
+_HUGE = 0.25  # no series gains so much on a quarter of its days
+
 
 class ForecastCovariance(EmpiricalCovariance):
     """`covariance_` is one day's, as a mean over the `horizon` days after the last row.
@@ -28,8 +30,8 @@ class ForecastCovariance(EmpiricalCovariance):
 
     def fit(self, X: Any, y: None = None) -> Self:
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan")
-        if (values <= -1).any():
-            raise InputError("Expected simple returns in decimals, and one is −100% or less.")
+        if (values <= -1).any() or (np.mean(values > _HUGE, axis=0) > 0.25).any():
+            raise InputError("Expected simple returns in decimals, and not percentages or prices.")
         dates = getattr(X, "index", None)
         if isinstance(dates, pd.DatetimeIndex):
             dates = dates.tz_localize(None).normalize()
@@ -37,7 +39,9 @@ class ForecastCovariance(EmpiricalCovariance):
                 raise InputError("Expected one row for each day, oldest first.")
         else:  # so late that the newest weights serve them
             dates = pd.bdate_range(end="2100-01-01", periods=len(values))
-        names = [f"column {number}" for number in range(values.shape[1])]
+        names = list(
+            getattr(self, "feature_names_in_", map("column {}".format, range(values.shape[1])))
+        )
         panel = Panel({"returns": pd.DataFrame(np.log1p(values), dates, names)}, "returns")
         annual = covariance(panel, self.horizon, self.model)
         if len(annual) < len(names):

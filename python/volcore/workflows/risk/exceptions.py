@@ -7,19 +7,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from volcore.arrays import Dates, Floats
 from volcore.data.history import History
 from volcore.data.readers.tables import naming, open_table
 from volcore.data.reading import Finding
 from volcore.engine.statuses import CHECK, row_statuses
 from volcore.engine.table import Block
 from volcore.errors import InputError
+from volcore.risk.breaches import is_breach
 from volcore.wording import span
 
-KINDS = ("left out", "breach", "revised", "stale", "doubtful", "fallback", "jump")
+KINDS = ("left out", "breach", "revised", "stale", "doubtful", "repaired", "fallback", "jump")
 KEPT_RETURNS = "kept_returns"  # the table by which the next night sees a revision
 _KEPT_DAYS = 250
 _REVISED = 0.001  # a smaller change in a return may be the rounding of adjusted prices
 _JUMP = 1.5
+_RECENT = np.timedelta64(4, "D")  # a misprint is mended only once the next rows undo it
 
 
 class Notice(NamedTuple):
@@ -43,11 +46,21 @@ def left_out(reasons: Mapping[str, str], tonight: np.datetime64) -> Iterator[Not
         yield Notice("left out", name, tonight, f"It is not in the totals. {reason}")
 
 
-def breaches(latest: pd.DataFrame, tonight: np.datetime64) -> Iterator[Notice]:
-    """Of the tested rows for the last day, at one level."""
-    for row in latest[latest["breach"]].to_dict("records"):
-        detail = f"It lost {row['loss'] / row['var']:.2f} times the VaR of the night before."
-        yield Notice("breach", row["series"], tonight, detail)
+def breaches(name: str, dates: Dates, losses: Floats, limits: Floats) -> Iterator[Notice]:
+    """`limits` holds the value at risk of the night before each date."""
+    for row in np.flatnonzero(is_breach(losses, limits) & (limits > 0)):
+        detail = f"It lost {losses[row] / limits[row]:.2f} times the VaR of the night before."
+        yield Notice("breach", name, dates[row], detail)
+
+
+def position_breaches(
+    block: Block, value: float, limits: Floats, since: np.datetime64
+) -> Iterator[Notice]:
+    """After `since`, from each origin's 1-day VaR of a position of 1. Unscored days count too."""
+    history = block.history
+    rows = np.arange(max(history.rows_through(since), block.first + 1), len(history))
+    losses = -np.sign(value) * np.expm1(history.moves[rows])
+    return breaches(history.name, history.dates[rows], losses, limits[rows - 1 - block.first])
 
 
 def of_series(
@@ -55,13 +68,18 @@ def of_series(
 ) -> Iterator[Notice]:
     """`doubts` are the findings on this series, and `failure` is why its last fit failed."""
     name, last = block.history.name, block.history.dates[-1]
-    if days := int(np.busday_count(last, tonight)):
+    if days := int(np.busday_count(last + 1, tonight + 1)):
         detail = f"It has had no price for {span(days, 'weekday')}, and keeps its last forecast."
         yield Notice("stale", name, last, detail)
     if row_statuses(block.history)[-1] == CHECK:
         dated = [(doubt.date, doubt.detail) for doubt in doubts if doubt.date is not None]
         date, detail = max(dated, default=(last, "its price is halted or in doubt"))
         yield Notice("doubtful", name, date, f"{detail[0].upper()}{detail[1:]}.")
+    for doubt in doubts:
+        if doubt.action != "doubted" and doubt.date is not None and doubt.date >= last - _RECENT:
+            yield Notice(
+                "repaired", name, doubt.date, f"{doubt.kind.capitalize()}: {doubt.detail}."
+            )
     if failure:
         yield Notice("fallback", name, last, f"Its recent volatility stands in. {failure}")
     elif last == tonight and len(block.status) > 1:

@@ -12,7 +12,7 @@ from volcore.engine.table import long_table
 from volcore.risk import validation
 from volcore.risk.breaches import tested_rows
 from volcore.risk.validation import FAILING, GRADES
-from volcore.wording import p_is, span
+from volcore.wording import span
 
 BOOK = "(book)"  # in the column `series`
 _POSITIONS_AT_ONCE = 100
@@ -66,16 +66,6 @@ class Pack:
         """The positions' tested rows at one day."""
         return (tested_rows(history[history["horizon"] == 1]) for history in self.histories[1:])
 
-    def last_day(self) -> pd.DataFrame:
-        """The tested rows at the first level whose outcome is the last day's, the book's too."""
-        last = []
-        for history in self.histories:
-            rows = history[(history["horizon"] == 1) & (history["level"] == self.level)]
-            series = rows.groupby("series", observed=True)["origin"]
-            is_current = series.transform("max") == self.dates[-1]
-            last.append(tested_rows(rows[is_current & (series.cumcount(ascending=False) == 1)]))
-        return pd.concat(last)
-
     @cached_property
     def backtests(self) -> pd.DataFrame:
         return pd.concat([t for t in self._tests if len(t)] or self._tests, ignore_index=True)
@@ -114,18 +104,16 @@ class Pack:
 
     @cached_property
     def _objections(self) -> list[tuple[str, str]]:
-        """Each grade, with what would earn a bad one. At ten days only a pooled test has power."""
-        own = self.backtests[(self.backtests["series"] == BOOK) & (self.backtests["horizon"] == 1)]
+        """Each grade, with its reason. Of the many tests at ten days, only a fail counts."""
+        own, found = self.backtests[self.backtests["series"] == BOOK], []
         if (own["grade"] == "untested").all():
             return []
-        found = [
-            (row["grade"], f"{row['objections']} at {100 * row['level']:g}%")
-            for row in own.to_dict("records")
-        ]
-        pooled = self.pooled[(self.pooled["horizon"] > 1) & (self.pooled["level"] == self.level)]
-        for row in pooled.to_dict("records"):
-            reason = f"too many breaches of the {row['scope']} over {span(row['horizon'])}"
-            found.append((row["grade"], f"{reason} ({p_is(row['p_value'])})"))
+        pooled = self.pooled[self.pooled["horizon"] > 1]
+        for row in [*own.to_dict("records"), *pooled.to_dict("records")]:
+            if row["horizon"] == 1 or row["grade"] == "fail":
+                reason = row.get("objections") or f"too many breaches of the {row.get('scope')}"
+                place = f"{span(row['horizon'])}, {100 * row['level']:g}%"
+                found.append((row["grade"], f"{reason} ({place})"))
         return found
 
     @property
@@ -135,7 +123,7 @@ class Pack:
     @property
     def verdict(self) -> str:
         if self.grade == "untested":
-            return "There are too few days to validate the model."
+            return "This book has too few days, or too little risk, to validate the model on."
         reasons = [reason for grade, reason in self._objections if grade in ("fail", "watch")]
         opening = {
             "pass": "passes its backtests",

@@ -12,6 +12,7 @@ from volcore.data.reading import listed
 from volcore.report import portfolio, validation
 from volcore.report.document import Document
 from volcore.report.result import Result, Tables
+from volcore.risk.breaches import tested_rows
 from volcore.wording import span
 from volcore.workflows.risk.exceptions import KEPT_RETURNS, kept_returns
 from volcore.workflows.risk.pack import BOOK, Pack
@@ -79,7 +80,7 @@ class PortfolioRisk(Result):
         values, period = self._one_day["value"], settings["period"]
         book_tests = self.backtests[self.backtests["series"] == BOOK]
         body = [
-            f"{len(values):,} positions: long {values.clip(lower=0).sum():{amount}}, short "
+            f"{span(len(values), 'position')}: long {values.clip(lower=0).sum():{amount}}, short "
             f"{abs(values.clip(upper=0).sum()):{amount}}. Figures are in {settings['units']}, and "
             f"{settings['sign']}.\n"
             f"Model {settings['model_version']}; inputs {settings['inputs_hash']}.",
@@ -87,7 +88,7 @@ class PortfolioRisk(Result):
             portfolio.total_table(self.portfolio, amount, period),
             portfolio.position_table(self.positions, pack.level, amount, period),
             portfolio.worst_table(self.worst_days, amount, period),
-            validation.book_table(book_tests, settings["test_start"], period),
+            validation.book_table(book_tests, tested_rows(pack.book)["origin"], period),
         ]
         charts = [
             portfolio.contribution_chart(self._one_day, pack.level, amount),

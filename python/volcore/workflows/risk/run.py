@@ -1,5 +1,6 @@
 """From prices and positions to a book's risk."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
@@ -34,7 +35,7 @@ from volcore.risk.book import BookRisk, book_risk
 from volcore.risk.joint import JointReturns
 from volcore.risk.nightly import nightly_forecasts
 from volcore.risk.stress import worst_days
-from volcore.risk.value_at_risk import RISK_HORIZONS, Shocks, aimed_at_risk, risk_cells, shocks_of
+from volcore.risk.value_at_risk import RISK_HORIZONS, aimed_at_risk, risk_cells, shocks_of
 from volcore.workflows.risk import exceptions
 from volcore.workflows.risk.pack import BOOK, Pack
 from volcore.workflows.risk.result import PortfolioRisk
@@ -72,8 +73,8 @@ def portfolio_risk(
     """
     require_training_days(train_days)
     levels = tuple(dict.fromkeys(levels if isinstance(levels, Iterable) else [levels]))
-    if not 1 <= len(levels) <= _MAX_LEVELS:
-        raise InputError(f"Give 1 to {_MAX_LEVELS} levels, not {len(levels)}.")
+    if not 1 <= len(levels) <= _MAX_LEVELS or any(isinstance(each, str) for each in levels):
+        raise InputError(f"The levels are 1 to {_MAX_LEVELS} numbers, such as 0.99.")
     panel = as_panel(data)
     book = read_book(positions, panel, positions_decimal)
     if len(book.values) > MAX_POSITIONS:
@@ -97,8 +98,15 @@ def portfolio_risk(
             block.status[-1] = max(block.status[-1], STALE)
 
     pack, stints = Pack(levels[0], joint.dates[days]), []
+    notices: list[exceptions.Notice] = []
     for block, value in zip(blocks, held, strict=True):
-        stints.append(_add_position(pack, block, value, levels))
+        shocks = list(shocks_of(block))
+        parts = list(risk_cells(block, shocks, levels, -1 if value < 0 else 1))
+        pack.add_position(parts, abs(value))
+        notices += exceptions.position_breaches(block, value, parts[0][1]["var"], joint.dates[-2])
+        stints.append(
+            shocks if len(shocks) == 1 else shocks_of(block)
+        )  # many are too large to keep
     mapped = np.argsort(
         -held.abs().to_numpy() * [b.forecast.value[-1, 0] for b in blocks], kind="stable"
     )[:_MAPPED]
@@ -109,11 +117,10 @@ def portfolio_risk(
         raise InputError(f"The book has too few days for this level, which takes over {needed:,}.")
 
     tonight = max(history.dates[-1] for history in problem.histories)
-    notices = [
-        *exceptions.left_out(left_out, tonight),
-        *_notices(blocks, entrant, problem, tonight),
-    ]
-    notices += exceptions.breaches(pack.last_day(), joint.dates[-1])
+    notices += exceptions.left_out(left_out, tonight)
+    notices += _notices(blocks, entrant, problem, tonight)
+    last_night = risk.losses[0, -2:-1], risk.figures[0, 0, -2:-1, 0]
+    notices += exceptions.breaches(BOOK, joint.dates[-1:], *last_night)
     if earlier is not None:
         notices += exceptions.revisions(earlier, [block.history for block in blocks])
     for name in list(left_out)[:1]:
@@ -125,7 +132,7 @@ def portfolio_risk(
         _portfolio(risk, levels, book.values[list(left_out)]),
         _positions(risk, pack, blocks, book),
         exceptions.exception_table(notices, book.values),
-        worst_days(joint, held.to_numpy(), list(held.index)),
+        worst_days(joint, held.to_numpy(), list(held.index), book.values.abs().sum()),
         pd.DataFrame(risk.correlations, held.index[mapped], held.index[mapped]),
         pack,
         [block.history for block in blocks],
@@ -138,7 +145,7 @@ def portfolio_risk(
 def _without_prices(book: Holdings, problem: Problem) -> dict[str, str]:
     usable = {history.name for history in problem.histories}
     reasons = {
-        name: problem.failures.get(name, "The data has no series of that name.")
+        name: problem.failures.get(name) or _unknown(name, usable)
         for name in book.values.index
         if name not in usable
     }
@@ -150,19 +157,16 @@ def _without_prices(book: Holdings, problem: Problem) -> dict[str, str]:
     return reasons
 
 
+def _unknown(name: str, series: set[str]) -> str:
+    root = re.split(r"[ .:]", name)[0].upper()
+    hint = f" Is it {root}?" if root in series else ""
+    return f"The data has no series of that name.{hint}"
+
+
 def _replayed_days(dates: Dates, test_start: Any) -> np.ndarray:
     """They hold last night at least, so that a breach can be seen."""
     first = len(dates) - TEST_DAYS if test_start is None else first_day(dates, test_start)
     return np.arange(max(min(first, len(dates) - 2), 0), len(dates))
-
-
-def _add_position(
-    pack: Pack, block: Block, value: float, levels: Sequence[float]
-) -> Iterable[Shocks]:
-    """It returns the shocks for the book. Those of many fits are too large, and come anew."""
-    stints = list(shocks_of(block))
-    pack.add_position(risk_cells(block, stints, levels, -1 if value < 0 else 1), abs(value))
-    return stints if len(stints) == 1 else shocks_of(block)
 
 
 def _book_history(
@@ -177,7 +181,7 @@ def _book_history(
         "level": np.array(levels)[:, None, None],
         "var": risk.figures[..., 0],
         "es": risk.figures[..., 1],
-        "loss": risk.losses,
+        "loss": np.where(risk.testable, risk.losses, np.nan),
         "status": status,
     }
     return long_table([(risk.figures.shape[:-1], cells)])
