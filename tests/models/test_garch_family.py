@@ -15,6 +15,7 @@ from garch_oracle import arch_twin
 from simulate import clustered_returns, dated
 from volcore import History, Target, fit_garch, load_market
 from volcore.models import registry
+from volcore.models.garch.forecaster import Garch
 from volcore.models.garch.specification import DISTRIBUTIONS, MEMBERS, named
 
 IN_ARCH = ["garch", "gjr", "egarch", "aparch", "figarch"]
@@ -329,3 +330,14 @@ def test_an_explosive_estimate_gives_bounded_forecasts_unless_the_user_set_it(pe
     usual = max(fit.forecast(1)[0], np.sqrt(np.mean(percent**2)))
     assert fit.forecast(200)[-1] == pytest.approx(2 * usual)
     assert fit_garch(percent, fixed=[0.1, 0.3, 0.8]).forecast_variance(200)[-1] > 1e6
+
+
+def test_a_skew_does_not_make_gjrs_forecasts_grow_without_end():
+    history = load_market("sp500").histories()[0]
+    assert fit_garch(history.returns, "gjr", "skew-t").persistence > 1
+    calm = history[: int(np.searchsorted(history.dates, np.datetime64("2018-01-01")))]
+    skewed, symmetric = (
+        Garch(named(name)).fit(history, Target("forward", (126,))).forecast(calm, len(calm) - 1)
+        for name in ("gjr-skew-t", "gjr-t")
+    )
+    assert skewed.value == pytest.approx(symmetric.value, rel=0.01)

@@ -17,6 +17,10 @@ from volcore.models.target import Target
 
 _HALT_DAYS = 4
 
+#: Values at which a model's constraints keep its persistence under 1. GJR's assume that falls bring
+#: half of the variance, and under skewed shocks they bring more.
+_STATIONARY_AT = {"aparch": {"delta": 1.0}, "gjr": {"lambda": 0.0}}
+
 
 @dataclass(frozen=True)
 class Garch:
@@ -101,10 +105,10 @@ def _safe_process(
     if not MEMBERS[specification.model].linear:
         specification = specification._replace(only_tame=True)
     optimum = maximise_likelihood(specification, data)
-    if specification.model == "aparch" and is_explosive(optimum.process.future(data)):
-        # At a power of 1 its constraints keep the persistence under 1.
-        is_power = np.array(parameter_names(specification, inputs)) == "delta"
-        optimum = maximise_likelihood(specification, data, np.where(is_power, 1, np.nan))
+    held = _STATIONARY_AT.get(specification.model)
+    if held and is_explosive(optimum.process.future(data)):
+        fixed = [held.get(name, np.nan) for name in parameter_names(specification, inputs)]
+        optimum = maximise_likelihood(specification, data, np.array(fixed))
     if not optimum.stop.converged:
         raise ArithmeticError("the likelihood search did not converge")
     return optimum.process
