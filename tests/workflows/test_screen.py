@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose
 import volcore
 from option_markets import jumpy_chain, textbook_price
 from simulate import dated
+from volcore.report.expiries import term_structures
+from volcore.report.figures import draw, to_png
 
 TODAY, DAYS = pd.Timestamp("2024-03-08"), (7, 21, 49, 182)
 COLUMNS = "series date expiry sessions forward strike implied forecast lower upper ratio"
@@ -312,3 +314,22 @@ def test_early_exercise_is_flagged_where_it_matters():
 def test_bad_input_gets_one_clear_error(settings, message):
     with pytest.raises(volcore.InputError, match=message):
         volcore.screen(**{"data": closes(), "options": snapshot()} | settings)
+
+
+def drawn(name, implied):
+    days = pd.to_datetime(["2024-01-02", "2024-02-02"])
+    row = {"series": name, "date": days[:1], "expiry": days[1:], "implied": implied}
+    figure = draw([term_structures(pd.DataFrame(row).assign(forecast=np.nan), [name], 0.9, "")])
+    to_png(figure)
+    return figure.axes[0]
+
+
+def test_the_charts_labels_give_their_ticks_values():
+    axes = drawn("SPX", 0.19)
+    axes.set_yticks([0, 0.025, 0.05])
+    axes.set_ylim(0, 0.2)
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["0.0%", "2.5%", "5.0%"]
+
+
+def test_a_control_code_in_a_name_is_drawn_as_its_escape():
+    assert drawn("A\x1b[31m", 0.2).get_title() == r"A\x1b[31m"

@@ -75,7 +75,7 @@ def term_structures(rows: pd.DataFrame, ranked: Sequence[str], level: float, lab
                 axes.vlines(days, *bounds, color="C0", alpha=0.3, label=f"{level:.0%} interval")
             axes.set(title=name, xlabel="days to expiry", xlim=(0, 1.05 * days.max()))
             axes.set_ylim(bottom=0)
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
             if place == 1:
                 axes.legend(loc="lower right")
 

@@ -83,7 +83,7 @@ def _drawable(words: str) -> str:
 @cache
 def _font_with(char: str) -> str:
     if char.isascii():
-        return _FONT
+        return _FONT if char.isprintable() or char == "\n" else ""
     for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.name != _FONT):
         is_placeholder = font.name.startswith("Last Resort")  # it draws a box for any character
         if not is_placeholder and font_manager.get_font(font.fname).get_char_index(ord(char)):
