@@ -184,6 +184,21 @@ def test_a_users_forecasts_trade_beside_the_others(chain, tmp_path):
     assert_array_equal(again.returns[["own-ar", "own-markov"]], first.returns)
 
 
+def test_a_users_model_named_date_leaves_the_tables_readable(chain, tmp_path):
+    table = pd.DataFrame({"origin": chain["date"].unique(), "forecast": -1.0, "model": "date"})
+    volcore.backtest(options=chain, strategies=[], forecasts=table).save(tmp_path, format="parquet")
+    assert list(pd.read_parquet(tmp_path / "equity.parquet")) == ["date", "own-date"]
+
+
+def test_a_users_model_that_hides_a_registered_one_is_pointed_out(chain):
+    table = pd.DataFrame({"origin": chain["date"].unique(), "forecast": -1.0, "model": "ewma"})
+    hidden = volcore.backtest(options=chain, strategies="ewma", forecasts=table)
+    assert "ask for model-ewma" in " ".join(hidden.summary().split())
+    both = volcore.backtest(options=chain, strategies="model-ewma", forecasts=table)
+    assert list(both.scores.index) == ["model-ewma", "ewma"]
+    assert "ask for" not in both.summary()
+
+
 def test_a_forward_forecast_buys_when_it_is_above_implied():
     chain = simulated_chain(30)
     days = chain["date"].unique()

@@ -26,6 +26,7 @@ from volcore.studies.nprvm.rivals.variable_memory import VariableMemory
 from volcore.trading.market import Market
 
 MODEL_PREFIX = "model-"
+_DATE_COLUMN = "date"  # of the tables that have a column for each strategy
 
 # The Laplacian prior shrinks every weight, so the study's cuts would leave none.
 _LAPLACE_CUTS, _LAPLACE_GAMMAS = (400,), (2, 10)
@@ -126,7 +127,7 @@ def with_own(calls: Mapping[str, Floats]) -> dict[str, Strategy]:
     """`STRATEGIES`, and one for each of a user's models. A name that is taken gains a prefix."""
     table = dict(STRATEGIES)
     for model, own in calls.items():
-        is_taken = all(part in STRATEGIES for part in model.split("+"))
+        is_taken = model == _DATE_COLUMN or all(part in STRATEGIES for part in model.split("+"))
         table[f"own-{model}" if is_taken else model] = Rules([fixed(own)])
     return table
 
@@ -175,6 +176,12 @@ def resolve(
                         f"{', '.join(_NAMED_SETS)}."
                     )
                 entries[part] = entry
+    notes += [
+        f"{name} trades your own forecasts. For the model of that name, ask for "
+        f"{MODEL_PREFIX}{name}."
+        for name in dict.fromkeys(names)
+        if name in table and name not in STRATEGIES and _model(name)
+    ]
     if not strategies:
         raise InputError("No strategy was given.")
     return Lineup(strategies, entries, notes)
