@@ -16,6 +16,7 @@ from volcore.errors import InputError
 _PERIODS: dict[float, str] = {52: "week", 26: "fortnight", 12: "month", 4: "quarter", 1: "year"}
 
 
+DAILY = 150  # periods per year, from which a row is a day
 SPAN = "periods spanned"  # a field that only series with a gap have
 
 
@@ -68,7 +69,9 @@ class History:
     @property
     def period(self) -> str:
         """What one row is called."""
-        return "day" if self.periods_per_year >= 150 else _PERIODS.get(self.periods_per_year, "row")
+        return (
+            "day" if self.periods_per_year >= DAILY else _PERIODS.get(self.periods_per_year, "row")
+        )
 
     def __len__(self) -> int:
         return len(self.dates)

@@ -54,12 +54,8 @@ def _bounds(quantiles: Floats, tail: float, horizon: int) -> Floats:
 
     Where it does not reach the tail, its extremes are stretched from the median as a normal's are.
     """
-    sizes, medians, bounds, run = (
-        quantiles[:, 0],
-        quantiles[:, 1],
-        quantiles[:, 2:].T,
-        _run(horizon),
-    )
+    sizes, medians, bounds = quantiles[:, 0], quantiles[:, 1], quantiles[:, 2:].T
+    run = _run(horizon)
     enough = sizes >= max(_MIN_ERRORS, _MIN_HORIZONS * horizon, round(1 / tail))
     for row in np.flatnonzero(enough & (tail * (sizes + 1) - run < 0.5)):
         stretch = _NORMAL.inv_cdf(tail) / _NORMAL.inv_cdf((1 + run) / (sizes[row] + 1))

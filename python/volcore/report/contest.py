@@ -1,6 +1,6 @@
 """The tables and charts of a contest. `baselines` is by horizon, in units of `period`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 import pandas as pd
@@ -148,18 +148,22 @@ def charts(
     period: str,
 ) -> list[Chart]:
     """`daily` holds each horizon's date × model QLIKE."""
-    colours = {model: f"C{i}" for i, model in enumerate(sorted(set(scores["model"])))}
+    colours = colours_of(scores["model"])
     return [
         Chart(
             f"{span(horizon, period)} ahead: cumulative QLIKE less {baselines[horizon]}'s",
-            partial(_draw_differences, daily[horizon], baselines[horizon], colours),
+            partial(draw_differences, daily[horizon], baselines[horizon], colours),
             height=2.9,
         )
         for horizon in list(daily)[:_CHARTED_HORIZONS]
     ]
 
 
-def _draw_differences(
+def colours_of(models: Iterable[str]) -> dict[str, str]:
+    return {model: f"C{i}" for i, model in enumerate(sorted(set(models)))}
+
+
+def draw_differences(
     daily: pd.DataFrame, baseline: str, colours: Mapping[str, str], figure: Canvas
 ) -> None:
     axes = figure.subplots()

@@ -4,7 +4,8 @@ from functools import partial
 
 import pandas as pd
 
-from volcore.report.document import P_VALUE, Canvas, Chart, Table, laid_out
+from volcore.report.contest import colours_of, draw_differences
+from volcore.report.document import P_VALUE, Chart, Table, laid_out
 
 
 def score_table(scores: pd.DataFrame, baseline: str) -> list[Table | str]:
@@ -28,13 +29,5 @@ def score_table(scores: pd.DataFrame, baseline: str) -> list[Table | str]:
 
 def loss_chart(losses: pd.DataFrame, baseline: str) -> Chart:
     by_model = losses.pivot(index="origin", columns="model", values="loss")
-    return Chart(f"Cumulative loss less {baseline}'s", partial(_draw_losses, by_model, baseline))
-
-
-def _draw_losses(losses: pd.DataFrame, baseline: str, figure: Canvas) -> None:
-    axes = figure.subplots()
-    for model, total in losses.sub(losses[baseline], axis=0).cumsum().items():
-        axes.plot(total, label=model, color="black" if model == baseline else None)
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    axes.set_ylabel("lower is better")
-    axes.margins(x=0)
+    draw = partial(draw_differences, by_model, baseline, colours_of(losses["model"]))
+    return Chart(f"Cumulative loss less {baseline}'s", draw)

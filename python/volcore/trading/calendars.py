@@ -3,12 +3,11 @@
 import numpy as np
 
 from volcore.arrays import Dates, Floats, Integers
-from volcore.data.history import History
+from volcore.data.history import DAILY, History
 from volcore.errors import InputError
 from volcore.models.pretrained.sessions import expected_sessions
 
 _LEAST_DATES = 20  # that show a trading week
-_DAILY = 150  # periods per year, from which a row is a session
 _DAILY_WEEKS = {365: "1111111", 312: "1111110"}  # by periods per year
 
 
@@ -31,7 +30,7 @@ class Sessions:
         """After each `today` and through its `last_day`, and at least 1."""
         if self.exchange is not None:
             return _count(today, last_day, self._listed(today.min(), last_day.max()))
-        if history.periods_per_year < _DAILY:
+        if history.periods_per_year < DAILY:
             rows = (last_day - today).astype(int) * history.periods_per_year / 365
             return np.maximum(rows.round(), 1).astype(np.int64)
         counts, quarters = np.empty(len(today), np.int64), _quarters(today)
@@ -69,7 +68,7 @@ def as_quoted(sessions: Integers, years: Floats, periods_per_year: float | Float
 
     Rows of a week or longer run on calendar time already.
     """
-    return np.where(periods_per_year < _DAILY, 1, np.sqrt(sessions / periods_per_year / years))
+    return np.where(periods_per_year < DAILY, 1, np.sqrt(sessions / periods_per_year / years))
 
 
 def _quarters(dates: Dates) -> Dates:

@@ -1,6 +1,6 @@
 """The validation pack: the replay of the book and of each position, and its tests."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -39,7 +39,6 @@ class Pack:
 
     def add_book(self, history: pd.DataFrame) -> None:
         self._test_waiting()
-        self.book = history
         self.histories.insert(0, history)
         self._tests.insert(0, validation.backtests(tested_rows(history)))
 
@@ -56,6 +55,10 @@ class Pack:
         self._counts.append(validation.daily_counts(rows))
         self.histories.append(kept := history[history["level"] == self.level])
         self._tonight.append(kept.groupby(["series", "horizon"], observed=True).tail(1))
+
+    @property
+    def book(self) -> pd.DataFrame:
+        return self.histories[0]
 
     def tonight(self, horizon: int) -> pd.DataFrame:
         """Each position's last row, by series."""
@@ -78,14 +81,16 @@ class Pack:
     def by_year(self) -> pd.DataFrame:
         return self._by_scope(validation.by_year)
 
-    def _by_scope(self, summarise: Any) -> pd.DataFrame:
-        counts = {
+    @cached_property
+    def _counts_by_scope(self) -> dict[str, pd.DataFrame]:
+        return {
             "book": validation.daily_counts(tested_rows(self.book)),
             "positions": pd.concat(self._counts).groupby(level=[0, 1, 2]).sum(),
         }
-        table = pd.concat(
-            {scope: summarise(each) for scope, each in counts.items()}, names=["scope"]
-        )
+
+    def _by_scope(self, summarise: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+        summaries = {scope: summarise(counts) for scope, counts in self._counts_by_scope.items()}
+        table = pd.concat(summaries, names=["scope"])
         order = ["scope", "level", "horizon"]
         table = table.reset_index(level=0).sort_values(
             order, ascending=[True, False, True], kind="stable"

@@ -104,12 +104,10 @@ def portfolio_risk(
         parts = list(risk_cells(block, shocks, levels, -1 if value < 0 else 1))
         pack.add_position(parts, abs(value))
         notices += exceptions.position_breaches(block, value, parts[0][1]["var"], joint.dates[-2])
-        stints.append(
-            shocks if len(shocks) == 1 else shocks_of(block)
-        )  # many are too large to keep
-    mapped = np.argsort(
-        -held.abs().to_numpy() * [b.forecast.value[-1, 0] for b in blocks], kind="stable"
-    )[:_MAPPED]
+        # The shocks of many fits are too large to keep, so the book makes them again.
+        stints.append(shocks if len(shocks) == 1 else shocks_of(block))
+    own_risks = held.abs().to_numpy() * [block.forecast.value[-1, 0] for block in blocks]
+    mapped = np.argsort(-own_risks, kind="stable")[:_MAPPED]
     risk = book_risk(joint, blocks, stints, held.to_numpy(), days, levels, mapped)
     pack.add_book(_book_history(risk, joint.dates[days], levels, blocks))
     if np.isnan(risk.figures[:, :, -1]).any():
@@ -129,7 +127,7 @@ def portfolio_risk(
     settings |= {"levels": levels, "test_start": joint.dates[days[0]], "train_days": train_days}
     settings |= {key: problem.settings()[key] for key in ("period", "events", "implied", "alone")}
     return PortfolioRisk(
-        _portfolio(risk, levels, book.values[list(left_out)]),
+        _portfolio(risk, levels).assign(positions_left_out=len(left_out)),
         _positions(risk, pack, blocks, book),
         exceptions.exception_table(notices, book.values),
         worst_days(joint, held.to_numpy(), list(held.index), book.values.abs().sum()),
@@ -187,7 +185,7 @@ def _book_history(
     return long_table([(risk.figures.shape[:-1], cells)])
 
 
-def _portfolio(risk: BookRisk, levels: Sequence[float], left_out: pd.Series) -> pd.DataFrame:
+def _portfolio(risk: BookRisk, levels: Sequence[float]) -> pd.DataFrame:
     rows = [
         (horizon, level, deviation, *figures)
         for level, by_horizon in zip(levels, risk.figures[:, :, -1], strict=True)
@@ -195,8 +193,7 @@ def _portfolio(risk: BookRisk, levels: Sequence[float], left_out: pd.Series) -> 
             RISK_HORIZONS, risk.deviations[:, -1], by_horizon, strict=True
         )
     ]
-    table = pd.DataFrame(rows, columns=["horizon", "level", "volatility", "var", "es"])
-    return table.assign(positions_left_out=len(left_out))
+    return pd.DataFrame(rows, columns=["horizon", "level", "volatility", "var", "es"])
 
 
 def _positions(risk: BookRisk, pack: Pack, blocks: Sequence[Block], book: Holdings) -> pd.DataFrame:
